@@ -1,0 +1,85 @@
+//! Link ids: `link:<from>:<type>:<to>[:<discriminator>]`.
+
+use std::borrow::Cow;
+use std::cmp::Ordering;
+use std::fmt;
+
+use crate::escape::{push_escaped, unescape};
+use crate::id::compare_ids;
+
+pub(crate) const LINK_PREFIX: &str = "link:";
+
+/// A link's id, in parts. It is as stable as the link's ends, and sorts in link order.
+///
+/// In the spelling, `%`, `:` and `|` inside a part are percent-encoded.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct LinkId<'a> {
+    /// The id of the entry that the link leaves.
+    pub from: Cow<'a, str>,
+    /// The link's type.
+    pub link_type: Cow<'a, str>,
+    /// The id of the entry that the link reaches.
+    pub to: Cow<'a, str>,
+    /// What tells parallel links apart; empty if the source declares nothing.
+    pub discriminator: Cow<'a, str>,
+}
+
+impl<'a> LinkId<'a> {
+    /// The id with these parts.
+    pub fn new(from: &'a str, link_type: &'a str, to: &'a str, discriminator: &'a str) -> Self {
+        Self {
+            from: from.into(),
+            link_type: link_type.into(),
+            to: to.into(),
+            discriminator: discriminator.into(),
+        }
+    }
+
+    /// Takes `text` apart; `None` unless it is exactly how some link's id is spelled.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let mut parts = text.strip_prefix(LINK_PREFIX)?.splitn(4, ':').map(unescape);
+        let (from, link_type, to) = (parts.next()??, parts.next()??, parts.next()??);
+        let discriminator = match parts.next() {
+            Some(part) => part.filter(|part| !part.is_empty())?,
+            None => Cow::Borrowed(""),
+        };
+        Some(Self { from, link_type, to, discriminator })
+    }
+
+    /// Appends the id's spelling to `out`.
+    pub fn push_to(&self, out: &mut String) {
+        out.push_str(LINK_PREFIX);
+        push_escaped(out, &self.from);
+        out.push(':');
+        push_escaped(out, &self.link_type);
+        out.push(':');
+        push_escaped(out, &self.to);
+        if !self.discriminator.is_empty() {
+            out.push(':');
+            push_escaped(out, &self.discriminator);
+        }
+    }
+}
+
+impl Ord for LinkId<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        compare_ids(&self.from, &other.from)
+            .then_with(|| self.link_type.cmp(&other.link_type))
+            .then_with(|| compare_ids(&self.to, &other.to))
+            .then_with(|| self.discriminator.cmp(&other.discriminator))
+    }
+}
+
+impl PartialOrd for LinkId<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for LinkId<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut text = String::new();
+        self.push_to(&mut text);
+        f.pad(&text)
+    }
+}
