@@ -1,0 +1,5 @@
+//! Signed ledger segments.
+
+mod checkpoint;
+
+pub use checkpoint::{Checkpoint, LedgerId};
