@@ -1,0 +1,64 @@
+//! What a command says when it cannot finish: the error, its causes, and what to do next.
+
+use std::error::Error;
+use std::fmt::Display;
+use std::iter::successors;
+
+use crate::{hints, ui};
+
+pub(crate) type CommandResult<T = ()> = Result<T, CommandError>;
+
+/// Any library error converts with `?`, and gets the hints that [`hints`] has for its causes.
+#[derive(Debug)]
+pub(crate) struct CommandError {
+    /// The error and then its causes, outermost first.
+    messages: Vec<String>,
+    hints: Vec<String>,
+}
+
+impl CommandError {
+    /// A refusal of the command line's own.
+    pub(crate) fn new(message: impl Display) -> Self {
+        Self { messages: vec![message.to_string()], hints: Vec::new() }
+    }
+
+    /// Adds a next step, written as a sentence.
+    pub(crate) fn hint(mut self, hint: impl Display) -> Self {
+        self.hints.push(hint.to_string());
+        self
+    }
+
+    pub(crate) fn report(&self) {
+        for (depth, message) in self.messages.iter().enumerate() {
+            ui::labelled(if depth == 0 { "error" } else { "caused by" }, message);
+        }
+        self.hints.iter().for_each(ui::hint);
+    }
+}
+
+impl<E: Error + 'static> From<E> for CommandError {
+    fn from(error: E) -> Self {
+        let chain = successors(Some(&error as &(dyn Error + 'static)), |&error| error.source());
+        let mut messages: Vec<String> = chain.clone().map(ToString::to_string).collect();
+        // Some libraries both print their cause and return it.
+        messages.dedup_by(|cause, outer| outer.ends_with(cause.as_str()));
+        let mut hints: Vec<String> = chain.filter_map(hints::for_error).collect();
+        hints.dedup();
+        Self { messages, hints }
+    }
+}
+
+pub(crate) trait Context<T> {
+    /// Says what was being done, and keeps the error as the cause.
+    fn context<M: Display>(self, message: impl FnOnce() -> M) -> CommandResult<T>;
+}
+
+impl<T, E: Into<CommandError>> Context<T> for Result<T, E> {
+    fn context<M: Display>(self, message: impl FnOnce() -> M) -> CommandResult<T> {
+        self.map_err(|error| {
+            let mut error = error.into();
+            error.messages.insert(0, message().to_string());
+            error
+        })
+    }
+}

@@ -1,0 +1,28 @@
+//! The next step for each library error: one module for each library, each with a
+//! `fn hint(&ItsError) -> Option<String>`.
+//!
+//! Every cause in an error's chain is offered to every function. A `#[error(transparent)]` variant
+//! hides its content from the chain, so its owner passes that to [`for_error`] itself.
+
+use std::error::Error;
+use std::io;
+
+pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
+    let hints = [
+        // One line for each error type.
+        error.downcast_ref().and_then(io_hint),
+    ];
+    hints.into_iter().flatten().next()
+}
+
+fn io_hint(error: &io::Error) -> Option<String> {
+    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
+        .then(|| "Free some space and run the command again.".to_owned())
+}
+
+/// Quotes a word so that a command in a hint can be pasted into a shell.
+pub(crate) fn quote(word: impl std::fmt::Display) -> String {
+    let word = word.to_string();
+    // Only a NUL cannot be quoted, and no shell could pass one.
+    shlex::try_quote(&word).map_or_else(|_| format!("{word:?}"), Into::into)
+}

@@ -1,0 +1,53 @@
+//! The `frostline` command: arguments, output, progress and hints. The rules live in the libraries.
+#![allow(dead_code)]
+
+mod cancel;
+mod commands;
+mod error;
+mod hints;
+mod output_file;
+mod rows;
+mod ui;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+/// Make research data citable: permanent ids, versioned graphs and frozen slices
+///
+/// A ledger gives each produced thing a permanent id. A store holds those entries as a versioned
+/// graph. A capsule freezes a selection of that graph, with the reason for every member.
+///
+/// Data goes to stdout; warnings, hints and progress go to stderr. The exit status is 0 when done,
+/// 1 when refused or failed, and 2 when the arguments do not parse.
+#[derive(Parser)]
+#[command(name = "frostline", bin_name = "frostline", version, max_term_width = 100)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(()) => ExitCode::SUCCESS,
+        // The reader has all that it wants, as in `frostline entries | head`.
+        Err(_) if ui::stdout_is_closed() => ExitCode::SUCCESS,
+        Err(error) => {
+            error.report();
+            ExitCode::FAILURE
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    #[test]
+    fn the_arguments_are_consistent() {
+        super::Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,230 @@
+//! Arrow values as JSON and as plain text. Types are looked at once for each batch.
+
+use std::io::Write;
+
+use arrow_array::cast::AsArray;
+use arrow_array::temporal_conversions::{as_date, as_datetime};
+use arrow_array::types::*;
+use arrow_array::{Array, ArrayRef, OffsetSizeTrait};
+use arrow_buffer::NullBuffer;
+use arrow_schema::{DataType, Field, Fields, TimeUnit};
+
+use crate::error::{CommandError, CommandResult};
+
+type Writer<'a> = Box<dyn Fn(usize, &mut Vec<u8>) + 'a>;
+type Strings<'a> = Box<dyn Fn(usize) -> &'a str + 'a>;
+
+pub(super) struct Column<'a> {
+    nulls: Option<NullBuffer>,
+    values: Values<'a>,
+}
+
+enum Values<'a> {
+    Text(Strings<'a>),
+    /// Text that is JSON already.
+    Embedded(Strings<'a>),
+    /// Anything else, by a function that writes it as JSON.
+    Written(Writer<'a>),
+    Dictionary(Vec<usize>, Box<Column<'a>>),
+}
+
+impl<'a> Column<'a> {
+    fn new(field: &Field, array: &'a dyn Array) -> CommandResult<Self> {
+        let text = |strings| match field.extension_type_name() {
+            Some("arrow.json") => Values::Embedded(strings),
+            _ => Values::Text(strings),
+        };
+        let values = match array.data_type() {
+            DataType::Utf8 => text(strings(array.as_string::<i32>())),
+            DataType::LargeUtf8 => text(strings(array.as_string::<i64>())),
+            DataType::Utf8View => text(strings(array.as_string_view())),
+            DataType::Dictionary(..) => {
+                let array = array.as_any_dictionary();
+                let values = array.values();
+                let keys = if values.is_empty() { Vec::new() } else { array.normalized_keys() };
+                Values::Dictionary(keys, Box::new(Self::new(field, values)?))
+            }
+            _ => Values::Written(writer(field, array)?),
+        };
+        Ok(Self { nulls: array.logical_nulls(), values })
+    }
+
+    fn is_null(&self, row: usize) -> bool {
+        self.nulls.as_ref().is_some_and(|nulls| nulls.is_null(row))
+    }
+
+    fn write_json(&self, row: usize, out: &mut Vec<u8>) {
+        match &self.values {
+            _ if self.is_null(row) => out.extend_from_slice(b"null"),
+            Values::Text(text) => write_json_string(text(row), out),
+            // A raw line break in JSON can only be white space.
+            Values::Embedded(json) => out.extend(
+                json(row).bytes().map(|b| if matches!(b, b'\n' | b'\r') { b' ' } else { b }),
+            ),
+            Values::Written(write) => write(row, out),
+            Values::Dictionary(keys, values) => values.write_json(keys[row], out),
+        }
+    }
+
+    /// Writes a string bare and anything else as JSON. A null writes nothing and gives `false`.
+    pub(super) fn write_plain(&self, row: usize, out: &mut Vec<u8>) -> bool {
+        let start = out.len();
+        match &self.values {
+            _ if self.is_null(row) => return false,
+            Values::Text(text) => out.extend_from_slice(text(row).as_bytes()),
+            Values::Dictionary(keys, values) => return values.write_plain(keys[row], out),
+            Values::Embedded(json) if json(row) == "null" => return false,
+            Values::Embedded(_) | Values::Written(_) => {
+                self.write_json(row, out);
+                unquote(out, start);
+            }
+        }
+        true
+    }
+}
+
+/// Replaces the JSON at the end of `out` by its content, if it is a string.
+fn unquote(out: &mut Vec<u8>, start: usize) {
+    let [b'"', content @ .., b'"'] = &out[start..] else { return };
+    if !content.contains(&b'\\') {
+        out.pop();
+        out.remove(start);
+    } else if let Ok(text) = serde_json::from_slice::<String>(&out[start..]) {
+        out.truncate(start);
+        out.extend_from_slice(text.as_bytes());
+    }
+}
+
+/// Named columns: a batch's, or a struct's.
+pub(super) struct Record<'a> {
+    /// `"name":`, with a comma before all but the first.
+    names: Vec<Vec<u8>>,
+    columns: Vec<Column<'a>>,
+}
+
+impl<'a> Record<'a> {
+    pub(super) fn new(fields: &Fields, arrays: &'a [ArrayRef]) -> CommandResult<Self> {
+        let mut record = Self { names: Vec::new(), columns: Vec::new() };
+        for (field, array) in fields.iter().zip(arrays) {
+            let mut name = if record.names.is_empty() { Vec::new() } else { vec![b','] };
+            write_json_string(field.name(), &mut name);
+            name.push(b':');
+            record.names.push(name);
+            record.columns.push(Column::new(field, array)?);
+        }
+        Ok(record)
+    }
+
+    pub(super) fn columns(&self) -> &[Column<'a>] {
+        &self.columns
+    }
+
+    pub(super) fn write_json(&self, row: usize, out: &mut Vec<u8>) {
+        out.push(b'{');
+        for (name, column) in self.names.iter().zip(&self.columns) {
+            out.extend_from_slice(name);
+            column.write_json(row, out);
+        }
+        out.push(b'}');
+    }
+}
+
+// Writing to a `Vec` cannot fail, so the results of such writes are dropped below.
+
+fn write_json_string(text: &str, out: &mut Vec<u8>) {
+    // A fold has no early exit, so it is vectorised; most text needs no escape.
+    if text.bytes().fold(false, |found, b| found | (b < b' ') | (b == b'"') | (b == b'\\')) {
+        let _ = serde_json::to_writer(out, text);
+    } else {
+        out.push(b'"');
+        out.extend_from_slice(text.as_bytes());
+        out.push(b'"');
+    }
+}
+
+fn strings<'a>(array: impl arrow_array::ArrayAccessor<Item = &'a str> + 'a) -> Strings<'a> {
+    Box::new(move |row| array.value(row))
+}
+
+fn writer<'a>(field: &Field, array: &'a dyn Array) -> CommandResult<Writer<'a>> {
+    Ok(match array.data_type() {
+        DataType::Null => Box::new(|_, _| {}),
+        DataType::Boolean => {
+            let array = array.as_boolean();
+            Box::new(|row, out| {
+                out.extend_from_slice(if array.value(row) { b"true" } else { b"false" });
+            })
+        }
+        DataType::Int32 => integers::<Int32Type>(array),
+        DataType::Int64 => integers::<Int64Type>(array),
+        DataType::UInt8 => integers::<UInt8Type>(array),
+        DataType::UInt16 => integers::<UInt16Type>(array),
+        DataType::UInt32 => integers::<UInt32Type>(array),
+        DataType::UInt64 => integers::<UInt64Type>(array),
+        DataType::Float32 => primitives::<Float32Type>(array, |x, out| float(x.into(), out)),
+        DataType::Float64 => primitives::<Float64Type>(array, float),
+        DataType::Date32 => primitives::<Date32Type>(array, |days, out| {
+            let _ = match as_date::<Date32Type>(days.into()) {
+                Some(date) => write!(out, "\"{date}\""),
+                None => write!(out, "{days}"),
+            };
+        }),
+        DataType::Timestamp(TimeUnit::Microsecond, _) => {
+            primitives::<TimestampMicrosecondType>(array, |micros, out| {
+                let _ = match as_datetime::<TimestampMicrosecondType>(micros) {
+                    Some(time) => write!(out, "\"{}T{}Z\"", time.date(), time.time()),
+                    None => write!(out, "{micros}"),
+                };
+            })
+        }
+        DataType::List(item) => lists::<i32>(item, array)?,
+        DataType::LargeList(item) => lists::<i64>(item, array)?,
+        DataType::Struct(fields) => {
+            let record = Record::new(fields, array.as_struct().columns())?;
+            Box::new(move |row, out| record.write_json(row, out))
+        }
+        other => {
+            let name = field.name();
+            return Err(CommandError::new(format!("column {name} ({other}) has no text form"))
+                .hint("Use --format arrow."));
+        }
+    })
+}
+
+fn primitives<'a, T: ArrowPrimitiveType>(
+    array: &'a dyn Array,
+    write: impl Fn(T::Native, &mut Vec<u8>) + 'a,
+) -> Writer<'a> {
+    let values = array.as_primitive::<T>().values();
+    Box::new(move |row, out| write(values[row], out))
+}
+
+fn integers<T: ArrowPrimitiveType<Native: itoa::Integer>>(array: &dyn Array) -> Writer<'_> {
+    primitives::<T>(array, |n, out| out.extend_from_slice(itoa::Buffer::new().format(n).as_bytes()))
+}
+
+/// JSON has no infinity or NaN, so those are strings, spelt as JavaScript and Python read them.
+fn float(number: f64, out: &mut Vec<u8>) {
+    match number {
+        f64::INFINITY => out.extend_from_slice(b"\"Infinity\""),
+        f64::NEG_INFINITY => out.extend_from_slice(b"\"-Infinity\""),
+        _ if number.is_nan() => out.extend_from_slice(b"\"NaN\""),
+        _ => drop(serde_json::to_writer(out, &number)),
+    }
+}
+
+fn lists<'a, O: OffsetSizeTrait>(item: &Field, array: &'a dyn Array) -> CommandResult<Writer<'a>> {
+    let array = array.as_list::<O>();
+    let (offsets, items) = (array.value_offsets(), Column::new(item, array.values())?);
+    Ok(Box::new(move |row, out| {
+        let range = offsets[row].as_usize()..offsets[row + 1].as_usize();
+        out.push(b'[');
+        for index in range.clone() {
+            if index > range.start {
+                out.push(b',');
+            }
+            items.write_json(index, out);
+        }
+        out.push(b']');
+    }))
+}

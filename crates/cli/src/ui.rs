@@ -1,0 +1,122 @@
+//! The two streams: data on stdout; notes, warnings, hints and progress on stderr.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::io::{self, IsTerminal, Write};
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle, WeakProgressBar};
+
+static STDOUT_CLOSED: AtomicBool = AtomicBool::new(false);
+static PROGRESS: Mutex<Option<WeakProgressBar>> = Mutex::new(None);
+
+/// Standard output, unbuffered. It notes a closed pipe, so that the command can end quietly.
+pub(crate) struct Stdout;
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let mut stdout = io::stdout().lock();
+        let written = stdout.write_all(bytes).and_then(|()| stdout.flush());
+        written.map(|()| bytes.len()).inspect_err(|error| {
+            STDOUT_CLOSED.fetch_or(error.kind() == io::ErrorKind::BrokenPipe, Ordering::Relaxed);
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub(crate) fn stdout_is_closed() -> bool {
+    STDOUT_CLOSED.load(Ordering::Relaxed)
+}
+
+/// Prints text and a newline on stdout. A terminal gets no control characters.
+pub(crate) fn out(text: impl Display) -> io::Result<()> {
+    let text = format!("{text}\n");
+    let text = if io::stdout().is_terminal() { printable_lines(&text) } else { Cow::from(&text) };
+    Stdout.write_all(text.as_bytes())
+}
+
+/// Prints a line on stderr, such as a summary of what was done.
+pub(crate) fn note(text: impl Display) {
+    let text = format!("{text}\n");
+    // With stderr gone there is nowhere to say so.
+    let print = || drop(io::stderr().write_all(printable_lines(&text).as_bytes()));
+    match PROGRESS.lock().ok().and_then(|bar| bar.as_ref()?.upgrade()) {
+        Some(bar) => bar.suspend(print),
+        None => print(),
+    }
+}
+
+pub(crate) fn warn(text: impl Display) {
+    labelled("warning", text);
+}
+
+pub(crate) fn hint(text: impl Display) {
+    labelled("hint", text);
+}
+
+pub(crate) fn labelled(label: &str, text: impl Display) {
+    note(format_args!("{label}: {text}"));
+}
+
+/// A spinner on stderr that goes when it is dropped, and is never drawn unless that is a terminal.
+///
+/// `set_message` names a new stage, and `set_position` or `inc` shows a count beside it.
+pub(crate) fn progress(message: &'static str) -> ProgressBar {
+    if !io::stderr().is_terminal() {
+        return ProgressBar::hidden();
+    }
+    let count = |state: &indicatif::ProgressState, out: &mut dyn std::fmt::Write| {
+        if state.pos() > 0 {
+            let _ = write!(out, " {}", indicatif::HumanCount(state.pos()));
+        }
+    };
+    let style = ProgressStyle::with_template("{spinner} {msg}{count} ({elapsed})")
+        .unwrap_or_else(|_| ProgressStyle::default_spinner())
+        .with_key("count", count);
+    let bar = ProgressBar::new_spinner()
+        .with_style(style)
+        .with_message(message)
+        .with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(Duration::from_millis(120));
+    if let Ok(mut shown) = PROGRESS.lock() {
+        *shown = Some(bar.downgrade());
+    }
+    bar
+}
+
+/// A count and its noun: `1 entry`, `2 entries`.
+pub(crate) fn count(number: impl Display, one: &str, many: &str) -> String {
+    let number = number.to_string();
+    format!("{number} {}", if number == "1" { one } else { many })
+}
+
+/// Users' text on one line, with whatever would steer a terminal written as an escape.
+pub(crate) fn printable(text: &str) -> Cow<'_, str> {
+    escape(text, steers_terminal)
+}
+
+/// Like [`printable`], but line breaks and tabs stay.
+pub(crate) fn printable_lines(text: &str) -> Cow<'_, str> {
+    escape(text, |c| steers_terminal(c) && !matches!(c, '\n' | '\t'))
+}
+
+/// Control characters, and those that reverse the direction of what follows.
+fn steers_terminal(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn escape(text: &str, needs_escape: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&needs_escape) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len() + 8);
+    for c in text.chars() {
+        if needs_escape(c) { escaped.extend(c.escape_default()) } else { escaped.push(c) }
+    }
+    Cow::Owned(escaped)
+}

@@ -1,0 +1,7 @@
+//! End-to-end tests: each module runs the `frostline` binary as a user would.
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
+#![allow(dead_code)]
+
+mod harness;
+
+mod command_line;

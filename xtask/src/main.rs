@@ -1,0 +1,35 @@
+//! Checks and chores for this workspace: `cargo xtask TASK`. Each task is one module.
+#![allow(dead_code)]
+
+mod interop;
+mod python;
+mod shell;
+mod verify;
+
+use std::process::ExitCode;
+
+/// A name, what it does, and a function of the remaining arguments.
+type Task = (&'static str, &'static str, fn(&[String]) -> anyhow::Result<()>);
+
+const TASKS: &[Task] = &[
+    ("verify", "Check formatting, lints and documentation, and run every test", verify::run),
+    ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
+    ("python", "Check the Python in this tree with ruff and mypy", python::run),
+];
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let name = arguments.first().map_or("--help", String::as_str);
+    let Some((_, _, run)) = TASKS.iter().find(|task| task.0 == name) else {
+        eprintln!("Usage: cargo xtask TASK\n");
+        TASKS.iter().for_each(|(name, about, _)| eprintln!("  {name:<9} {about}"));
+        return ExitCode::from(if matches!(name, "--help" | "-h" | "help") { 0 } else { 2 });
+    };
+    match run(&arguments[1..]) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+    }
+}

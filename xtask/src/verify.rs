@@ -1,0 +1,25 @@
+//! Everything that needs only the Rust toolchain.
+
+use anyhow::Result;
+
+use crate::shell::{self, Run, cargo, heading};
+
+pub(crate) fn run(_: &[String]) -> Result<()> {
+    heading("formatting");
+    cargo("fmt --all --check").run()?;
+    heading("lints");
+    cargo("clippy --workspace --all-features --all-targets --locked -- -D warnings").run()?;
+    heading("documentation");
+    cargo("doc --workspace --all-features --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
+    heading("tests");
+    // With the tests among the targets, the binary shares their build of every dependency.
+    cargo("build --workspace --all-features --bins --tests").run()?;
+    cargo("test --workspace --all-features --no-fail-fast")
+        .env("FROSTLINE_BIN", shell::debug_binary())
+        .run()?;
+    if shell::shared_data().is_none() {
+        shell::skip("the tests that read ../shared/data, which is not there")?;
+    }
+    heading("verified");
+    Ok(())
+}
