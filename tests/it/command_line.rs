@@ -18,7 +18,8 @@ fn arguments_that_do_not_parse_exit_with_2() {
 fn completions_are_a_script_that_bash_accepts() {
     let sandbox = Sandbox::new();
     sandbox.write("script", sandbox.run("completions bash").ok().stdout);
-    let loaded = sandbox.program("bash", "-c 'source script && complete -p frostline'").run().ok();
+    let loaded =
+        sandbox.program("bash", "-c 'source ./script && complete -p frostline'").run().ok();
     assert!(loaded.stdout.contains("-F _frostline"), "{loaded}");
 }
 
