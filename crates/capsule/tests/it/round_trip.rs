@@ -1,0 +1,84 @@
+//! What is frozen comes back.
+
+use std::fs;
+use std::io::Cursor;
+
+use arrow_ipc::reader::{FileReader, StreamReader};
+use arrow_ipc::writer::FileWriter;
+use frostline_capsule::{Capsule, CapsuleError, RowList, Rows, Section, freeze_to};
+
+use crate::fixture::{Chain, bytes_of, context, open};
+
+#[test]
+fn rows_and_context_come_back_across_many_runs() {
+    let chain = Chain::new(20_000);
+    let capsule = open(bytes_of(chain.rows())).unwrap();
+    capsule.verify().unwrap();
+    assert_eq!(*capsule.context(), context());
+    let runs = Section::ALL.into_iter().flat_map(|section| capsule.runs(section).unwrap());
+    let runs: Vec<_> = runs.map(Result::unwrap).collect();
+    assert_eq!(runs.len(), 12);
+    assert!(runs.iter().flat_map(|run| run.rows()).eq(chain.rows()));
+}
+
+#[test]
+fn an_empty_selection_is_a_capsule() {
+    let capsule = open(bytes_of(vec![])).unwrap();
+    capsule.verify().unwrap();
+    assert_eq!(capsule.counts().unwrap().total(), 0);
+}
+
+#[test]
+fn arrow_reads_it_as_a_file_and_as_a_stream() {
+    let bytes = bytes_of(Chain::new(5).rows());
+    let file = FileReader::try_new(Cursor::new(&bytes), None).unwrap();
+    let stream = StreamReader::try_new(&bytes[8..], None).unwrap();
+    let batches: Vec<_> = file.map(Result::unwrap).collect();
+    assert_eq!(batches, stream.map(Result::unwrap).collect::<Vec<_>>());
+    assert_eq!(batches.iter().map(|batch| batch.num_rows()).sum::<usize>(), 11);
+}
+
+#[test]
+fn the_fingerprint_survives_another_writer() {
+    let bytes = bytes_of(Chain::new(5).rows());
+    let reader = FileReader::try_new(Cursor::new(&bytes), None).unwrap();
+    let mut writer = FileWriter::try_new(Vec::new(), &reader.schema()).unwrap();
+    reader.for_each(|batch| writer.write(&batch.unwrap()).unwrap());
+    let rewritten = writer.into_inner().unwrap();
+    assert_ne!(rewritten, bytes);
+    let capsule = open(rewritten).unwrap();
+    capsule.verify().unwrap();
+    assert_eq!(capsule.fingerprint(), open(bytes).unwrap().fingerprint());
+}
+
+#[test]
+fn the_golden_file_of_format_1_is_read_and_written() {
+    let golden = include_bytes!("../golden/format-1.arrow");
+    open(golden.to_vec()).unwrap().verify().unwrap();
+    assert!(bytes_of(Chain::new(3).rows()) == golden);
+}
+
+#[test]
+fn a_size_limit_is_exact_and_leaves_no_file() {
+    let (folder, chain) = (tempfile::tempdir().unwrap(), Chain::new(5));
+    let (path, rows) = (folder.path().join("c.arrow"), RowList::new(chain.rows()));
+    let size = bytes_of(chain.rows()).len() as u64;
+    let refused = freeze_to(&rows, &context(), size - 1, &path);
+    assert!(matches!(refused, Err(CapsuleError::TooLarge(_))));
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+    assert_eq!(freeze_to(&rows, &context(), size, &path).unwrap().bytes, size);
+}
+
+#[test]
+fn freezing_replaces_a_capsule_and_nothing_else() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, rows) = (folder.path().join("c.arrow"), RowList::default());
+    fs::write(&path, bytes_of(Chain::new(5).rows())).unwrap();
+    freeze_to(&rows, &context(), u64::MAX, &path).unwrap();
+    assert_eq!(Capsule::open(&path).unwrap().counts().unwrap().total(), 0);
+
+    fs::write(&path, "a year of notes").unwrap();
+    let refused = freeze_to(&rows, &context(), u64::MAX, &path);
+    assert!(matches!(refused, Err(CapsuleError::Occupied(_))));
+    assert_eq!(fs::read_to_string(&path).unwrap(), "a year of notes");
+}
