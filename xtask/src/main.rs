@@ -3,6 +3,7 @@
 
 mod interop;
 mod python;
+mod servers;
 mod shell;
 mod verify;
 
@@ -14,6 +15,7 @@ type Task = (&'static str, &'static str, fn(&[String]) -> anyhow::Result<()>);
 const TASKS: &[Task] = &[
     ("verify", "Check formatting, lints and documentation, and run every test", verify::run),
     ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
+    ("servers", "COMMAND...  Run a command beside a PostgreSQL and an S3 server", servers::run),
     ("python", "Check the Python in this tree with ruff and mypy", python::run),
 ];
 

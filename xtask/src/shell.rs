@@ -48,16 +48,20 @@ pub(crate) fn which(program: &str) -> Option<PathBuf> {
 
 /// Cargo at the workspace root, with arguments that are split at spaces.
 pub(crate) fn cargo(arguments: &str) -> Command {
-    let mut cargo = Command::new(env!("CARGO"));
+    let mut cargo = without_package_variables(Command::new(env!("CARGO")));
     cargo.current_dir(root()).args(arguments.split(' '));
-    // Build scripts watch these, so this package's values would make them run again.
+    cargo
+}
+
+/// Build scripts watch these variables, so this package's values would make them run again.
+pub(crate) fn without_package_variables(mut command: Command) -> Command {
     for (name, _) in env::vars_os() {
         let text = name.to_string_lossy();
         if text.starts_with("CARGO_PKG_") || text.starts_with("CARGO_MANIFEST_") {
-            cargo.env_remove(&name);
+            command.env_remove(&name);
         }
     }
-    cargo
+    command
 }
 
 /// The binary to try: `FROSTLINE_BIN` if that is set, or else a fresh debug build.

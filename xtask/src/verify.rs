@@ -1,7 +1,8 @@
-//! Everything that needs only the Rust toolchain.
+//! Everything that needs only the Rust toolchain, and the tests of whichever servers are installed.
 
 use anyhow::Result;
 
+use crate::servers::Servers;
 use crate::shell::{self, Run, cargo, heading};
 
 pub(crate) fn run(_: &[String]) -> Result<()> {
@@ -14,9 +15,12 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     heading("tests");
     // With the tests among the targets, the binary shares their build of every dependency.
     cargo("build --workspace --all-features --bins --tests").run()?;
+    let servers = Servers::start()?;
     cargo("test --workspace --all-features --no-fail-fast")
         .env("FROSTLINE_BIN", shell::debug_binary())
+        .envs(servers.variables())
         .run()?;
+    servers.report_missing()?;
     if shell::shared_data().is_none() {
         shell::skip("the tests that read ../shared/data, which is not there")?;
     }

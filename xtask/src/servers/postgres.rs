@@ -1,0 +1,119 @@
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use tempfile::TempDir;
+
+use crate::shell::{Run, which};
+
+/// It needs percent-encoding in a URL, as real ones do.
+const PASSWORD: &str = "s3cret@frost";
+
+/// `tls_only` and `plain_only` are there to test `sslmode`.
+const ACCESS: &str = "\
+hostnossl all tls_only   127.0.0.1/32 reject
+hostssl   all plain_only 127.0.0.1/32 reject
+hostssl   all by_cert    127.0.0.1/32 cert
+host      all all        127.0.0.1/32 scram-sha-256
+";
+
+pub(super) struct Postgres {
+    port: u16,
+    /// Holds `data`, the certificates, and `pg_ctl`, a script that controls this server.
+    folder: TempDir,
+}
+
+impl Postgres {
+    pub(super) fn start() -> Result<Option<Self>> {
+        let (Some(programs), Some(_)) = (programs(), which("openssl")) else { return Ok(None) };
+        let [port] = super::free_ports()?;
+        let folder = TempDir::with_prefix("frostline-postgres-")?;
+        let root = folder.path();
+        make_certificates(root)?;
+        fs::write(root.join("password"), PASSWORD)?;
+
+        // PostgreSQL will not run as root.
+        let is_root = Command::new("id").arg("-u").read()?.trim() == "0";
+        let as_owner =
+            if is_root { "setpriv --reuid=nobody --regid=nogroup --clear-groups" } else { "" };
+        for name in ["initdb", "pg_ctl"] {
+            let program = programs.join(name);
+            let script = format!("cd {root:?} && exec {as_owner} {program:?} -D data \"$@\"\n");
+            fs::write(root.join(name), script)?;
+        }
+        if is_root {
+            Command::new("chown").args(["-R", "nobody"]).arg(root).run()?;
+        }
+        script(
+            root,
+            "initdb -U frostline --pwfile=password -A scram-sha-256 -E UTF8 --locale=C -N",
+        )
+        .read()?;
+        fs::write(root.join("data/pg_hba.conf"), ACCESS)?;
+        let settings = format!(
+            "listen_addresses = '127.0.0.1'\nport = {port}\nunix_socket_directories = ''\nssl = on\n\
+             ssl_cert_file = '../server.crt'\nssl_key_file = '../server.key'\nssl_ca_file = '../ca.crt'\n"
+        );
+        fs::write(root.join("data/postgresql.auto.conf"), settings)?;
+        let server = Self { port, folder };
+        let root = server.folder.path();
+        script(root, "pg_ctl start --silent --log=log")
+            .run()
+            .with_context(|| fs::read_to_string(root.join("log")).unwrap_or_default())?;
+        Ok(Some(server))
+    }
+
+    pub(super) fn variables(&self) -> [(&'static str, String); 2] {
+        let password = PASSWORD.replace('@', "%40");
+        let url = format!("postgres://frostline:{password}@127.0.0.1:{}/postgres", self.port);
+        let folder = self.folder.path().display().to_string();
+        [("FROSTLINE_TEST_POSTGRES", url), ("FROSTLINE_TEST_POSTGRES_FOLDER", folder)]
+    }
+}
+
+impl Drop for Postgres {
+    fn drop(&mut self) {
+        let _ = script(self.folder.path(), "pg_ctl stop --silent --mode=immediate").run();
+    }
+}
+
+fn script(folder: &Path, line: &str) -> Command {
+    let mut command = Command::new("sh");
+    command.current_dir(folder).args(line.split(' '));
+    command
+}
+
+/// Debian keeps the server's programs off `PATH`.
+fn programs() -> Option<PathBuf> {
+    let debian = || {
+        let versions = fs::read_dir("/usr/lib/postgresql").ok()?.flatten();
+        versions
+            .map(|version| version.path().join("bin/initdb"))
+            .filter(|path| path.is_file())
+            .max()
+    };
+    Some(which("initdb").or_else(debian)?.parent()?.to_owned())
+}
+
+/// An authority that signs the server (as `localhost` only) and a client, and one that signs nothing.
+fn make_certificates(folder: &Path) -> Result<()> {
+    let signed = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE";
+    for (file, rest) in [
+        ("ca", "-subj /CN=authority".to_owned()),
+        ("stranger", "-subj /CN=stranger".to_owned()),
+        ("server", format!("-subj /CN=localhost -addext subjectAltName=DNS:localhost {signed}")),
+        ("client", format!("-subj /CN=by_cert {signed}")),
+    ] {
+        let request = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256";
+        let arguments = format!("{request} -keyout {file}.key -out {file}.crt {rest}");
+        let made =
+            Command::new("openssl").args(arguments.split(' ')).current_dir(folder).output()?;
+        anyhow::ensure!(
+            made.status.success(),
+            "openssl: {}",
+            String::from_utf8_lossy(&made.stderr)
+        );
+    }
+    Ok(())
+}
