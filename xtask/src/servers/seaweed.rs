@@ -54,8 +54,11 @@ impl Seaweed {
         server.wait_until_listening()?;
 
         let shell = format!("shell -master=127.0.0.1:{master}.{master_rpc}");
-        let mut shell =
-            weed(&program, &root, &shell).stdin(Stdio::piped()).stdout(Stdio::null()).spawn()?;
+        let mut shell = weed(&program, &root, &shell)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
         if let Some(mut commands) = shell.stdin.take() {
             commands.write_all(b"s3.bucket.create -name frostline\n")?;
         }
