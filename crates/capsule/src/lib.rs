@@ -6,6 +6,7 @@
 //! - [`freeze`] and [`freeze_to`] write rows and their [`Context`] as a capsule.
 //! - [`Page`] lists rows a page at a time, [`explain`] follows one row back to its root, and
 //!   [`diff`] compares two selections.
+//! - [`Citation`] cites a capsule, and [`view`] shows one as an HTML page.
 //!
 //! Opening a capsule checks its metadata against its fingerprint. Rows are checked as they are
 //! read, a [`Run`] at a time, so a page costs a page. The fingerprint is no signature: only
@@ -33,6 +34,7 @@
 
 mod builder;
 mod capsule;
+mod cite;
 mod context;
 mod cursor;
 mod diff;
@@ -47,10 +49,12 @@ mod pipeline;
 mod row;
 mod rows;
 mod run;
+mod view;
 mod vocabulary;
 
 pub use builder::RunBuilder;
 pub use capsule::Capsule;
+pub use cite::{Citation, Credits};
 pub use context::{Context, OntologyRef, Revision};
 pub use cursor::{Binding, Cursor, CursorError, SourceKind};
 pub use diff::{DiffCounts, diff, diff_schema};
@@ -61,4 +65,5 @@ pub use page::{Page, PageRequest};
 pub use row::{Disclosure, Labels, Row};
 pub use rows::{Counts, Detail, RowList, Rows};
 pub use run::{RUN_ROWS, Run, schema};
+pub use view::view;
 pub use vocabulary::{Change, Family, Kind, Reason, Role, Section, UnknownWord};

@@ -4,4 +4,5 @@
 mod damage;
 mod fixture;
 mod listing;
+mod publishing;
 mod round_trip;
