@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use tempfile::TempDir;
 
-use crate::shell::{Run, which};
+use crate::shell::which;
 
 /// Earlier releases let every racing writer win a conditional put.
 const RELEASE: &str = " 4.18";
@@ -32,7 +32,8 @@ impl Seaweed {
         let Some(program) = which("weed") else { return Ok(None) };
         let folder = TempDir::with_prefix("frostline-s3-")?;
         let root = folder.path().to_owned();
-        if !weed(&program, &root, "version").read()?.contains(RELEASE) {
+        if !String::from_utf8(weed(&program, &root, "version").output()?.stdout)?.contains(RELEASE)
+        {
             return Ok(None);
         }
         fs::write(root.join("identities.json"), IDENTITIES)?;
