@@ -30,3 +30,11 @@ fn a_closed_pipe_ends_quietly() {
     let output = Sandbox::new().command("completions bash").stdout(writer).run().ok();
     assert_eq!(output.stderr, "");
 }
+
+#[test]
+fn a_misplaced_url_is_repeated_without_its_password() {
+    for url in ["postgres://ada:hun/ter2@db/lab", "postgres://db/lab?password=hun&ter2"] {
+        let output = Sandbox::new().command("completions bash").arg(url).run();
+        assert!(output.stderr.contains("db/lab") && !output.stderr.contains("ter2"), "{output}");
+    }
+}

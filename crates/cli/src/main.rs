@@ -6,6 +6,7 @@ mod commands;
 mod error;
 mod hints;
 mod output_file;
+mod passwords;
 mod rows;
 mod ui;
 
@@ -31,7 +32,15 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
-    match Cli::parse().command.run() {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) if error.use_stderr() => {
+            ui::note(error.to_string().trim_end());
+            return ExitCode::from(2);
+        }
+        Err(help) => help.exit(),
+    };
+    match cli.command.run() {
         Ok(()) => ExitCode::SUCCESS,
         // The reader has all that it wants, as in `frostline entries | head`.
         Err(_) if ui::stdout_is_closed() => ExitCode::SUCCESS,

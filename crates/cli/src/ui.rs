@@ -42,7 +42,7 @@ pub(crate) fn out(text: impl Display) -> io::Result<()> {
 
 /// Prints a line on stderr, such as a summary of what was done.
 pub(crate) fn note(text: impl Display) {
-    let text = format!("{text}\n");
+    let text = crate::passwords::hide(format!("{text}\n"));
     // With stderr gone there is nowhere to say so.
     let print = || drop(io::stderr().write_all(printable_lines(&text).as_bytes()));
     match PROGRESS.lock().ok().and_then(|bar| bar.as_ref()?.upgrade()) {
