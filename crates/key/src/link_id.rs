@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use crate::escape::{push_escaped, unescape};
-use crate::id::compare_ids;
+use crate::id::{Space, compare_ids};
 
 pub(crate) const LINK_PREFIX: &str = "link:";
 
@@ -48,16 +48,42 @@ impl<'a> LinkId<'a> {
 
     /// Appends the id's spelling to `out`.
     pub fn push_to(&self, out: &mut String) {
-        out.push_str(LINK_PREFIX);
-        push_escaped(out, &self.from);
+        let (from, to) = (LinkEnd::Spelled(&self.from), LinkEnd::Spelled(&self.to));
+        push_link_id(out, from, &self.link_type, to, &self.discriminator);
+    }
+}
+
+/// The id of an entry at one end of a link.
+#[derive(Clone, Copy, Debug)]
+pub enum LinkEnd<'a> {
+    /// An id that fits the grammar, not yet spelled out.
+    Numbered(&'a Space, u64),
+    /// Any id.
+    Spelled(&'a str),
+}
+
+/// Appends the spelling of a [`LinkId`] to `out`, without allocating.
+#[inline]
+pub fn push_link_id(
+    out: &mut String,
+    from: LinkEnd<'_>,
+    link_type: &str,
+    to: LinkEnd<'_>,
+    discriminator: &str,
+) {
+    let push_end = |out: &mut String, end| match end {
+        LinkEnd::Numbered(space, number) => space.push_id(number, out),
+        LinkEnd::Spelled(id) => push_escaped(out, id),
+    };
+    out.push_str(LINK_PREFIX);
+    push_end(out, from);
+    out.push(':');
+    push_escaped(out, link_type);
+    out.push(':');
+    push_end(out, to);
+    if !discriminator.is_empty() {
         out.push(':');
-        push_escaped(out, &self.link_type);
-        out.push(':');
-        push_escaped(out, &self.to);
-        if !self.discriminator.is_empty() {
-            out.push(':');
-            push_escaped(out, &self.discriminator);
-        }
+        push_escaped(out, discriminator);
     }
 }
 

@@ -1,0 +1,187 @@
+//! Builds the entry sheet of one chunk.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use super::Draft;
+use super::evidence::EvidenceObjects;
+use super::key_index::{KeyChanges, term};
+use super::layout::{Layout, Planned, Row};
+use super::output::Output;
+use super::places::Place;
+use crate::chunk_digest::EntriesDigest;
+use crate::contents::{Content, Contents};
+use crate::entry::{Evidence, IdKind, KeyRecord};
+use crate::error::StoreError;
+use crate::generation::Generation;
+use crate::manifest::{ChunkIds, EntriesInfo};
+use crate::property_table::push_property_columns;
+use crate::property_writer::PropertyWriter;
+use crate::sheet::{SheetWriter, numbers};
+
+struct Entry<'a> {
+    content: Content<'a>,
+    keys: Cow<'a, [u8]>,
+    revision: u32,
+}
+
+pub(super) struct EntryBuilder<'a> {
+    pub(super) draft: &'a Draft<'a>,
+    pub(super) layout: &'a Layout<'a>,
+    pub(super) evidence: &'a EvidenceObjects<'a>,
+    pub(super) output: &'a Output,
+}
+
+impl EntryBuilder<'_> {
+    pub(super) fn build(
+        &self,
+        chunk: &Planned<'_>,
+    ) -> Result<(EntriesInfo, KeyChanges), StoreError> {
+        let base = self.layout.base;
+        if let Some(stored) = chunk.base
+            && chunk
+                .changed_rows
+                .as_deref()
+                .map_or(Ok(true), |rows| self.are_as_stored(rows, stored.len()))?
+        {
+            return Ok((stored.info.entries.clone(), KeyChanges::default()));
+        }
+
+        let rows = chunk.rows()?;
+        let (mut copied, mut scratch) = (Contents::new(), PropertyWriter::new());
+        for node in rows.iter().filter(|row| row.put.is_none()).filter_map(|row| row.was) {
+            let row = base.copy_content(node, &mut copied, &mut scratch)?;
+            if copied.get(row).digest() != base.entry_digest(node)? {
+                return Err(base.inconsistent("an entry does not have its digest"));
+            }
+        }
+
+        let mut copies = 0;
+        let (mut entries, mut keys) = (Vec::with_capacity(rows.len()), KeyChanges::default());
+        for row in rows.iter() {
+            let stored_keys = row.was.map(|node| base.keys(node)).transpose()?.map(|keys| keys.0);
+            let (content, own_keys) = match row.put.map(|put| &self.draft.entries[put as usize]) {
+                Some(put) => (put.content, Cow::Borrowed(&self.draft.keys[put.keys.clone()])),
+                None => {
+                    copies += 1;
+                    (copied.get(copies - 1), stored_keys.clone().unwrap_or_default())
+                }
+            };
+            // The index forgets the keys of displaced entries elsewhere.
+            let address = Place::new(chunk.address, row.slot.into()).0;
+            let indexed = stored_keys
+                .filter(|_| row.was.is_some_and(|node| base.address_of(node) == address));
+            if indexed.as_ref() != Some(&own_keys) {
+                let terms =
+                    |keys| KeyRecord::decode_all(keys).map(|record| term(record.key, address));
+                keys.removed.extend(terms(indexed.as_deref().unwrap_or_default()));
+                keys.added.extend(terms(&own_keys));
+            }
+            entries.push(Entry {
+                revision: revision(base, chunk, row, content)?,
+                content,
+                keys: own_keys,
+            });
+        }
+        Ok((self.encode(chunk, &rows, &entries)?, keys))
+    }
+
+    /// Whether the changes leave the chunk's `stored` entries as they are.
+    fn are_as_stored(&self, rows: &[Row], stored: usize) -> Result<bool, StoreError> {
+        let base = self.layout.base;
+        for row in rows {
+            let Some(node) = row.was else { return Ok(false) };
+            if let Some(put) = row.put.map(|put| &self.draft.entries[put as usize])
+                && (put.content.digest() != base.entry_digest(node)?
+                    || self.draft.keys[put.keys.clone()] != *base.keys(node)?.0)
+            {
+                return Ok(false);
+            }
+        }
+        Ok(rows.len() == stored)
+    }
+
+    fn encode(
+        &self,
+        chunk: &Planned<'_>,
+        rows: &[Row],
+        entries: &[Entry<'_>],
+    ) -> Result<EntriesInfo, StoreError> {
+        let contents = || entries.iter().map(|entry| entry.content);
+        let (first_slot, last_slot) = (rows[0].slot, rows[rows.len() - 1].slot);
+        let mut sheet = SheetWriter::default();
+        if usize::from(last_slot - first_slot) + 1 != rows.len() {
+            sheet.push("slot", numbers(rows.iter().map(|row| row.slot.into()).collect()));
+        }
+        let kind = match chunk.ids {
+            ChunkIds::Numbered { kind, .. } => kind,
+            ChunkIds::Listed { .. } => {
+                sheet.push_texts("id", chunk.listed.iter().map(|id| &**id))?;
+                IdKind::Public
+            }
+        };
+
+        let mut runs: Vec<_> = contents().map(Content::shape).collect();
+        runs.dedup_by(|a, b| std::ptr::eq(*a, *b));
+        let shapes: Vec<_> = runs.into_iter().collect::<BTreeSet<_>>().into_iter().collect();
+        if shapes.len() > 1 {
+            let number = |content: Content<'_>| {
+                shapes.partition_point(|shape| *shape < content.shape()) as u32
+            };
+            sheet.push("shape", numbers(contents().map(number).collect()));
+        }
+        sheet.push_digests("digest", contents().map(Content::digest))?;
+        sheet.push_unless_zero(
+            "earlier_revisions",
+            entries.iter().map(|entry| entry.revision - 1).collect(),
+        );
+        sheet.push_unless_empty("evidence", contents().map(Content::encoded_evidence))?;
+        sheet.push_unless_empty("keys", entries.iter().map(|entry| &*entry.keys))?;
+        push_property_columns(
+            &mut sheet,
+            &contents().map(Content::properties).collect::<Vec<_>>(),
+        )?;
+
+        let mut digest = EntriesDigest::new(kind);
+        rows.iter()
+            .zip(contents())
+            .for_each(|(row, content)| digest.push(chunk.id(row.slot.into()), content.digest()));
+        let local = contents().filter_map(|content| match content.evidence() {
+            Some(Evidence::Local { digest, .. }) => Some(digest),
+            _ => None,
+        });
+        let segments = entries
+            .iter()
+            .flat_map(|entry| KeyRecord::decode_all(&entry.keys))
+            .map(|record| record.segment);
+        Ok(EntriesInfo {
+            digest: digest.finish(),
+            sheet: self.output.sheet(sheet)?,
+            count: rows.len() as u16,
+            first_slot,
+            last_slot,
+            shapes: shapes.into_iter().cloned().collect(),
+            last_segment: segments.max().unwrap_or(0),
+            evidence: self.evidence.list(local.collect())?,
+        })
+    }
+}
+
+/// Numbering goes on where it was, also for an id that left the store and returns.
+fn revision(
+    base: &Generation,
+    chunk: &Planned<'_>,
+    row: &Row,
+    content: Content<'_>,
+) -> Result<u32, StoreError> {
+    let last = match row.was {
+        Some(node) => Some((base.revision(node)?, base.entry_digest(node)?)),
+        None if base.0.manifest.departed.is_none() => None,
+        None => base
+            .departed(&chunk.id(row.slot.into()).spelled())?
+            .map(|last| (last.revision, last.digest)),
+    };
+    Ok(last.map_or(1, |(revision, digest)| {
+        revision.saturating_add((digest != content.digest()).into()).max(1)
+    }))
+}

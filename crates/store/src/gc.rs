@@ -1,0 +1,115 @@
+//! Freeing what no generation in use needs.
+//!
+//! A sweep first moves the head into a new epoch, then deletes only objects of earlier epochs.
+//! Writers name new objects for the epoch that they read, and publish only if it has not changed.
+//! So a sweep needs no lock, and one that is killed or stalls does no harm.
+
+use foldhash::HashSet;
+
+use crate::error::StoreError;
+use crate::generation::Generation;
+use crate::head::Head;
+use crate::object::{ObjectError, ObjectName};
+use crate::objects::ObjectRef;
+use crate::store::Store;
+
+/// What [`Store::gc`] freed, or would free.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Freed {
+    /// Generations that were neither the newest nor retained.
+    pub generations: u64,
+    /// Objects, of those generations and of writers that did not finish.
+    pub objects: u64,
+    /// Their size.
+    pub bytes: u64,
+    /// Generations that stay for now, because they are being read.
+    pub pinned: u64,
+}
+
+struct Garbage {
+    manifests: Vec<ObjectName>,
+    others: Vec<ObjectName>,
+    freed: Freed,
+}
+
+impl Store {
+    /// Deletes what neither the newest generation, a retained Version nor a local reader needs.
+    ///
+    /// This is safe beside readers and writers. A writer that it overtakes gets [`StoreError::Conflict`].
+    pub fn gc(&self) -> Result<Freed, StoreError> {
+        let preview = self.gc_dry_run()?;
+        if preview.objects == 0 {
+            return Ok(preview);
+        }
+        let (head, ()) = self.update(|head| {
+            head.epoch += 1;
+            Ok(())
+        })?;
+        let Some(garbage) = self.garbage(&head, head.epoch)? else { return self.gc() };
+        // Manifests first, so that a killed sweep leaves no generation that opens but has holes.
+        self.backend.delete(&garbage.manifests)?;
+        self.backend.delete(&garbage.others)?;
+        Ok(garbage.freed)
+    }
+
+    /// What [`Self::gc`] would free now.
+    pub fn gc_dry_run(&self) -> Result<Freed, StoreError> {
+        loop {
+            let head = self.head()?;
+            if let Some(garbage) = self.garbage(&head, head.epoch + 1)? {
+                return Ok(garbage.freed);
+            }
+        }
+    }
+
+    /// `None` if another sweep took one of the generations that `head` names.
+    fn garbage(&self, head: &Head, before_epoch: u64) -> Result<Option<Garbage>, StoreError> {
+        match self.unneeded(head, before_epoch) {
+            Err(StoreError::Object(ObjectError::Missing(_)))
+                if self.head()?.epoch != head.epoch =>
+            {
+                Ok(None)
+            }
+            result => result.map(Some),
+        }
+    }
+
+    fn unneeded(&self, head: &Head, before_epoch: u64) -> Result<Garbage, StoreError> {
+        let mut needed = HashSet::default();
+        let need = |needed: &mut HashSet<ObjectRef>, generation: Generation| {
+            generation
+                .objects()
+                .map(|objects| needed.extend(objects.into_iter().chain(generation.0.stored_as)))
+        };
+        for root in head.roots() {
+            need(&mut needed, self.open_root(root, head.epoch)?)?;
+        }
+
+        let mut listed = self.backend.list()?;
+        listed.retain(|(name, _)| {
+            ObjectRef::epoch_in(name).is_some_and(|epoch| epoch < before_epoch)
+        });
+        let mut freed = Freed::default();
+        for (name, size) in &listed {
+            if let Some(manifest) = ObjectRef::manifest_named(name, *size)
+                && !needed.contains(&manifest)
+                && self.backend.is_pinned(name)?
+            {
+                need(&mut needed, Generation::open(&self.backend, manifest, head.epoch)?)?;
+                freed.pinned += 1;
+            }
+        }
+
+        let needed: HashSet<ObjectName> = needed.iter().map(ObjectRef::name).collect();
+        listed.retain(|(name, _)| !needed.contains(name));
+        listed.sort();
+        (freed.objects, freed.bytes) =
+            (listed.len() as u64, listed.iter().map(|(_, size)| size).sum());
+        let (manifests, others): (Vec<_>, _) = listed
+            .into_iter()
+            .map(|(name, _)| name)
+            .partition(|name| ObjectRef::manifest_named(name, 0).is_some());
+        freed.generations = manifests.len() as u64;
+        Ok(Garbage { manifests, others, freed })
+    }
+}

@@ -1,0 +1,163 @@
+//! Finding entries by id, key or content.
+
+use frostline_key::{Digest, IdParts, Space, compare_ids};
+
+use super::Generation;
+use crate::encoding::checksum;
+use crate::error::StoreError;
+use crate::manifest::{ChunkIds, SLOT_BITS, SLOTS};
+use crate::node::Node;
+use crate::sheet::{Column, Sheet};
+use crate::threads::get_or_try_init;
+
+/// The hashes of some keys in ascending order, each with the address of its entry.
+pub(crate) struct KeyShard {
+    pub(crate) hashes: Column,
+    pub(crate) addresses: Column,
+}
+
+/// The entries that earlier generations had and lost, in byte order of their ids.
+pub(crate) struct DepartedSheet {
+    pub(crate) ids: Column,
+    revisions: Column,
+    digests: Column,
+}
+
+impl DepartedSheet {
+    pub(crate) fn get(&self, row: usize) -> Result<Departed, StoreError> {
+        Ok(Departed { revision: self.revisions.number(row)?, digest: self.digests.digest(row)? })
+    }
+}
+
+/// The last revision of an entry that has left the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Departed {
+    /// Its number.
+    pub revision: u32,
+    /// Its content digest.
+    pub digest: Digest,
+}
+
+impl Generation {
+    /// The entry with this id.
+    pub fn find(&self, id: &str) -> Result<Option<Node>, StoreError> {
+        if let Some(parts) = IdParts::parse(id)
+            && let Some(number) = parts.number()
+            && let Some(node) = self.find_in(parts.base, parts.series, number)?
+        {
+            return Ok(Some(node));
+        }
+        self.find_public(id)
+    }
+
+    /// The entry with this ledger or store-minted id.
+    pub fn find_number(&self, space: &Space, number: u64) -> Result<Option<Node>, StoreError> {
+        self.find_in(space.base(), space.series(), number)
+    }
+
+    fn find_in(&self, base: &str, series: &str, number: u64) -> Result<Option<Node>, StoreError> {
+        let found = self.0.numbered.binary_search_by_key(
+            &Some((base, series, number >> SLOT_BITS)),
+            |position| match &self.0.manifest.chunks[*position].ids {
+                ChunkIds::Numbered { space, page, .. } => {
+                    Some((space.base(), space.series(), *page))
+                }
+                ChunkIds::Listed { .. } => None,
+            },
+        );
+        let Ok(found) = found else { return Ok(None) };
+        let node = Node::new(self.0.numbered[found], number as usize % SLOTS);
+        Ok(self.contains(node)?.then_some(node))
+    }
+
+    pub(crate) fn find_public(&self, id: &str) -> Result<Option<Node>, StoreError> {
+        let not_after = self.0.listed.partition_point(|position| {
+            matches!(&self.0.manifest.chunks[*position].ids,
+                ChunkIds::Listed { first } if compare_ids(first.as_str(), id).is_le())
+        });
+        let Some(&position) = self.0.listed[..not_after].last() else { return Ok(None) };
+        let Some(ids) = &self.chunk(position).sheet()?.ids else { return Ok(None) };
+        Ok(ids.search(id, compare_ids)?.map(|row| Node::new(position, row % SLOTS)))
+    }
+
+    pub(crate) fn key_shard(&self, shard: usize) -> Result<&KeyShard, StoreError> {
+        let opened = get_or_try_init(&self.0.key_shards[shard], || -> Result<_, StoreError> {
+            let mut sheet = Sheet::open(&self.0.objects, &self.0.manifest.key_shards[shard])?;
+            Ok(Box::new(KeyShard {
+                hashes: sheet.required("hash")?,
+                addresses: sheet.required("address")?,
+            }))
+        });
+        opened.map(|shard| &**shard)
+    }
+
+    /// The entry that this source key names.
+    pub fn find_key(&self, key: &str) -> Result<Option<Node>, StoreError> {
+        let shards = self.0.manifest.key_shards.len() as u64;
+        if shards == 0 {
+            return Ok(None);
+        }
+        let hash = checksum(key.as_bytes());
+        let scaled = u64::from(hash) * shards;
+        let KeyShard { hashes, addresses } = self.key_shard((scaled >> 32) as usize)?;
+        // Hashes are spread evenly, so the row is near its share of the shard: one block is read.
+        let mut row = ((u64::from(scaled as u32) * hashes.rows as u64) >> 32) as usize;
+        for step in [32, 4, 1] {
+            while row >= step && hashes.number(row - step)? >= hash {
+                row -= step;
+            }
+            while row + step <= hashes.rows && hashes.number(row + step - 1)? < hash {
+                row += step;
+            }
+        }
+        while row < hashes.rows && hashes.number(row)? == hash {
+            let node = self.node_at_address(addresses.number(row)?);
+            if self.contains(node)? && self.keys(node)?.iter().any(|record| record.key == key) {
+                return Ok(Some(node));
+            }
+            row += 1;
+        }
+        Ok(None)
+    }
+
+    /// The entries of `family` whose content digest is `wanted`, in id order. This scans their digests.
+    pub fn find_contents(
+        &self,
+        family: &str,
+        wanted: impl Fn(&Digest) -> bool,
+    ) -> Result<Vec<(Node, Digest)>, StoreError> {
+        let mut found = Vec::new();
+        for chunk in self
+            .chunks()
+            .filter(|chunk| chunk.shapes().iter().any(|shape| shape.family() == family))
+        {
+            let digests = chunk.sheet()?.digests.load()?;
+            for (row, node) in chunk.nodes()?.enumerate() {
+                let digest = digests.digest(row)?;
+                if wanted(&digest) && self.shape(node)?.family() == family {
+                    found.push((node, digest));
+                }
+            }
+        }
+        Ok(found)
+    }
+
+    pub(crate) fn departed_sheet(&self) -> Result<Option<&DepartedSheet>, StoreError> {
+        let Some(sheet) = &self.0.manifest.departed else { return Ok(None) };
+        let opened = get_or_try_init(&self.0.departed, || {
+            let mut sheet = Sheet::open(&self.0.objects, sheet)?;
+            Ok(DepartedSheet {
+                ids: sheet.required("id")?,
+                revisions: sheet.required("revision")?,
+                digests: sheet.required("digest")?,
+            })
+        });
+        opened.map(Some)
+    }
+
+    /// The revision that `id` had when it last left this store, whether or not it has returned.
+    pub fn departed(&self, id: &str) -> Result<Option<Departed>, StoreError> {
+        let Some(sheet) = self.departed_sheet()? else { return Ok(None) };
+        sheet.ids.search(id, str::cmp)?.map(|row| sheet.get(row)).transpose()
+    }
+}

@@ -1,0 +1,208 @@
+//! A backend in a local folder.
+
+use std::fs::{self, File, TryLockError};
+use std::hash::{BuildHasher, RandomState};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+
+use super::{HeadTag, ObjectError, ObjectName, ObjectStore, Pin, Swap};
+use crate::threads::wait_in_parallel;
+
+/// Shorter ranges are cheaper to copy than to map.
+const MAP_FROM_BYTES: u64 = 32 * 1024;
+
+/// A folder with `head.json`, `head.lock` and `objects/`.
+#[derive(Clone, Debug)]
+pub struct FileStore {
+    root: PathBuf,
+    objects: PathBuf,
+}
+
+impl FileStore {
+    /// The store in `folder`, which the first write creates.
+    pub fn new(folder: impl Into<PathBuf>) -> Self {
+        let root = folder.into();
+        Self { objects: root.join("objects"), root }
+    }
+
+    fn path(&self, name: &ObjectName) -> PathBuf {
+        self.objects.join(name.as_str())
+    }
+
+    fn with_object<T>(
+        &self,
+        name: &ObjectName,
+        action: impl FnOnce(File) -> io::Result<T>,
+    ) -> Result<T, ObjectError> {
+        let path = self.path(name);
+        File::open(&path).and_then(action).map_err(|error| match error.kind() {
+            ErrorKind::NotFound => ObjectError::Missing(name.clone()),
+            ErrorKind::UnexpectedEof => ObjectError::TooShort(name.clone()),
+            _ => failed("read", &path)(error),
+        })
+    }
+
+    fn put_one(&self, name: &ObjectName, bytes: &[u8]) -> Result<(), ObjectError> {
+        let path = self.path(name);
+        // Replacing a sound file would detach the pins that readers hold on it.
+        if fs::read(&path).is_ok_and(|present| present == bytes) {
+            return Ok(());
+        }
+        // It begins as the object's name does, so `gc` frees it if this process is killed.
+        let temporary =
+            self.objects.join(format!("{name}.{:x}.tmp", RandomState::new().hash_one(0)));
+        replace(&temporary, &path, bytes)
+    }
+}
+
+fn failed(verb: &str, path: &Path) -> impl FnOnce(io::Error) -> ObjectError {
+    move |error| ObjectError::backend(format!("{verb} {}", path.display()), error)
+}
+
+fn absent_is_none<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+/// The new name is durable only once its folder is synced.
+fn replace(temporary: &Path, path: &Path, bytes: &[u8]) -> Result<(), ObjectError> {
+    let write = || {
+        let mut file = File::create(temporary)?;
+        file.write_all(bytes)?;
+        file.sync_all()?;
+        fs::rename(temporary, path)
+    };
+    write().map_err(|error| {
+        let _ = fs::remove_file(temporary);
+        failed("write", path)(error)
+    })
+}
+
+fn sync_folder(folder: &Path) -> Result<(), ObjectError> {
+    File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed("sync", folder))
+}
+
+fn parent_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn create_folder(folder: &Path) -> Result<(), ObjectError> {
+    if folder.is_dir() {
+        return Ok(());
+    }
+    if parent_of(folder) != folder {
+        create_folder(parent_of(folder))?;
+    }
+    fs::create_dir_all(folder).map_err(failed("create", folder))?;
+    sync_folder(parent_of(folder))
+}
+
+#[expect(unsafe_code, reason = "the one place that maps files")]
+fn map(file: &File, range: Range<u64>) -> io::Result<Bytes> {
+    if file.metadata()?.len() < range.end {
+        return Err(ErrorKind::UnexpectedEof.into());
+    }
+    let mut options = memmap2::MmapOptions::new();
+    // Every byte is about to be checksummed, so fault the pages in at once.
+    options.offset(range.start).len((range.end - range.start) as usize).populate();
+    // SAFETY: an object's file is complete before it gets its name, and is never written again.
+    Ok(Bytes::from_owner(unsafe { options.map(file)? }))
+}
+
+impl ObjectStore for FileStore {
+    fn location(&self) -> String {
+        self.root.display().to_string()
+    }
+
+    fn read(&self, name: &ObjectName, range: Range<u64>) -> Result<Bytes, ObjectError> {
+        self.with_object(name, |mut file| {
+            let length = range.end.saturating_sub(range.start);
+            if length >= MAP_FROM_BYTES {
+                return map(&file, range);
+            }
+            let mut bytes = vec![0; length as usize];
+            file.seek(SeekFrom::Start(range.start))?;
+            file.read_exact(&mut bytes)?;
+            Ok(bytes.into())
+        })
+    }
+
+    fn put(&self, objects: &[(ObjectName, Bytes)]) -> Result<(), ObjectError> {
+        create_folder(&self.objects)?;
+        wait_in_parallel(objects, |(name, bytes)| self.put_one(name, bytes))?;
+        sync_folder(&self.objects)
+    }
+
+    fn list(&self) -> Result<Vec<(ObjectName, u64)>, ObjectError> {
+        let list = || {
+            let mut objects = Vec::new();
+            for entry in absent_is_none(fs::read_dir(&self.objects))?.into_iter().flatten() {
+                let entry = entry?;
+                if let Some(name) = entry.file_name().to_str().and_then(ObjectName::new)
+                    && let Some(metadata) = absent_is_none(entry.metadata())?
+                {
+                    objects.push((name, metadata.len()));
+                }
+            }
+            Ok(objects)
+        };
+        list().map_err(failed("list", &self.objects))
+    }
+
+    fn delete(&self, names: &[ObjectName]) -> Result<(), ObjectError> {
+        for path in names.iter().map(|name| self.path(name)) {
+            absent_is_none(fs::remove_file(&path)).map_err(failed("delete", &path))?;
+        }
+        Ok(())
+    }
+
+    fn head(&self) -> Result<Option<(Bytes, HeadTag)>, ObjectError> {
+        let path = self.root.join("head.json");
+        let head = absent_is_none(fs::read(&path)).map_err(failed("read", &path))?.map(Bytes::from);
+        Ok(head.map(|head| (head.clone(), HeadTag(head))))
+    }
+
+    fn swap_head(&self, expected: Option<&HeadTag>, head: Bytes) -> Result<Swap, ObjectError> {
+        create_folder(&self.root)?;
+        let path = self.root.join("head.lock");
+        let lock = File::create(&path).map_err(failed("create", &path))?;
+        // The system drops the lock with its process, so a crash leaves nothing to clean up.
+        lock.lock().map_err(failed("lock", &path))?;
+        if self.head()?.map(|(_, tag)| tag).as_ref() != expected {
+            return Ok(Swap::Lost);
+        }
+        if expected.is_none() {
+            // An earlier writer may have died between making these folders and syncing them.
+            sync_folder(&self.root)?;
+            sync_folder(parent_of(&self.root))?;
+        }
+        replace(&self.root.join("head.tmp"), &self.root.join("head.json"), &head)?;
+        sync_folder(&self.root)?;
+        Ok(Swap::Done)
+    }
+
+    fn pin(&self, name: &ObjectName) -> Result<Option<Pin>, ObjectError> {
+        self.with_object(name, |file| match file.lock_shared() {
+            Ok(()) => Ok(Some(Box::new(file) as Pin)),
+            Err(error) if error.kind() == ErrorKind::Unsupported => Ok(None),
+            Err(error) => Err(error),
+        })
+    }
+
+    fn is_pinned(&self, name: &ObjectName) -> Result<bool, ObjectError> {
+        let pinned = self.with_object(name, |file| match file.try_lock() {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(error)) => Err(error),
+        });
+        match pinned {
+            Err(ObjectError::Missing(_)) => Ok(false),
+            other => other,
+        }
+    }
+}
