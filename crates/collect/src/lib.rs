@@ -1,0 +1,12 @@
+//! Reads sources, gives each thing its permanent id, and publishes the result to a store.
+
+mod job;
+#[expect(dead_code, reason = "the readers that use it follow")]
+mod json;
+mod source_file;
+
+pub use job::{
+    Identity, Input, Job, JobList, Output, OutputEvidence, SkipReason, SkippedJob, Target,
+};
+pub use json::JsonError;
+pub use source_file::{FileError, SourceFile};

@@ -1,0 +1,111 @@
+//! Files that a source names as evidence.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::{Component, Path, PathBuf};
+
+use frostline_key::Digest;
+use ring::digest::{Context, SHA256};
+
+/// A file that cannot be evidence.
+#[derive(Debug, thiserror::Error)]
+pub enum FileError {
+    /// An absolute path, or one that climbs or links out of the source's folder.
+    #[error("the file {path:?} lies outside its source's folder, {}", folder.display())]
+    Outside {
+        /// The path as the source gave it.
+        path: String,
+        /// The source's folder.
+        folder: PathBuf,
+    },
+    /// A folder, a pipe or a device.
+    #[error("{} is not a regular file", .0.display())]
+    NotRegular(PathBuf),
+    /// A file that is missing or unreadable.
+    #[error("cannot read {}", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        source: io::Error,
+    },
+}
+
+/// A regular file inside a source's folder, hashed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SourceFile {
+    location: PathBuf,
+    reference: String,
+    digest: Digest,
+    length: u64,
+}
+
+impl SourceFile {
+    /// Hashes the file at `path`, which is relative to `folder` and must stay inside it.
+    pub fn read(folder: &Path, path: &str) -> Result<Self, FileError> {
+        let outside = || FileError::Outside { path: path.into(), folder: folder.into() };
+        let reference = normalize(path).ok_or_else(outside)?;
+        let named = folder.join(path);
+        let unreadable = |source| FileError::Read { path: named.clone(), source };
+        let location = named.canonicalize().map_err(unreadable)?;
+        if !location.starts_with(folder.canonicalize().map_err(unreadable)?) {
+            return Err(outside());
+        }
+        if !location.is_file() {
+            return Err(FileError::NotRegular(named));
+        }
+        let (digest, length) = hash(&location).map_err(unreadable)?;
+        Ok(Self { location, reference, digest, length })
+    }
+
+    /// Where its bytes are.
+    pub fn location(&self) -> &Path {
+        &self.location
+    }
+
+    /// The path relative to the source's folder, with `/` between its parts.
+    pub fn reference(&self) -> &str {
+        &self.reference
+    }
+
+    /// The SHA-256 of its bytes.
+    pub fn digest(&self) -> Digest {
+        self.digest
+    }
+
+    /// The number of its bytes.
+    pub fn length(&self) -> u64 {
+        self.length
+    }
+}
+
+/// The one spelling of a relative path; `None` if it is absolute or climbs out.
+fn normalize(path: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for component in Path::new(path).components() {
+        match component {
+            Component::Normal(part) => parts.push(part.to_str()?),
+            Component::CurDir => {}
+            Component::ParentDir => _ = parts.pop()?,
+            Component::RootDir | Component::Prefix(_) => return None,
+        }
+    }
+    Some(parts.join("/"))
+}
+
+fn hash(path: &Path) -> io::Result<(Digest, u64)> {
+    let mut reader = BufReader::with_capacity(1 << 16, File::open(path)?);
+    let (mut context, mut length) = (Context::new(&SHA256), 0);
+    loop {
+        let block = reader.fill_buf()?;
+        let size = block.len();
+        if size == 0 {
+            let mut digest = [0; 32];
+            digest.copy_from_slice(context.finish().as_ref());
+            return Ok((Digest(digest), length));
+        }
+        context.update(block);
+        length += size as u64;
+        reader.consume(size);
+    }
+}
