@@ -1,0 +1,127 @@
+//! Versions, sweeps and copies.
+
+use std::sync::Arc;
+
+use frostline_store::*;
+
+use crate::model::{Model, id, place};
+
+#[test]
+fn a_name_never_comes_to_mean_other_content() {
+    let store = Store::in_memory();
+    Model::chain(1).publish(&store);
+    store.retain("v").unwrap();
+    Model::chain(2).publish(&store);
+    assert!(matches!(store.retain("v"), Err(StoreError::NameTaken { .. })));
+    store.release("v").unwrap();
+    assert!(matches!(store.retain("v"), Err(StoreError::NameTaken { .. })));
+    let again = Model::chain(1).publish(&store);
+    assert_eq!(store.retain("v").unwrap(), again.digest());
+}
+
+#[test]
+fn gc_spares_the_head_retained_versions_and_readers() {
+    let folder = tempfile::tempdir().unwrap();
+    for store in [Store::in_folder(folder.path()), Store::in_memory()] {
+        Model::chain(1).publish(&store);
+        store.retain("v").unwrap();
+        Model::chain(2).publish(&store);
+        let reader = Model::chain(3).publish(&store);
+        Model::chain(4).publish(&store);
+
+        let preview = store.gc_dry_run().unwrap();
+        assert_eq!((preview.generations, preview.pinned), (1, 1));
+        assert_eq!(store.gc().unwrap(), preview);
+        assert_eq!(Model::read(&reader).unwrap(), Model::chain(3));
+        assert!(reader.parent().unwrap().is_none());
+        drop(reader);
+        assert_eq!(store.gc().unwrap().generations, 1);
+        assert_eq!(store.gc().unwrap(), Freed::default());
+        assert_eq!(Model::read(&store.version("v").unwrap()).unwrap(), Model::chain(1));
+        assert_eq!(store.check().unwrap().generations, 2);
+    }
+}
+
+#[test]
+fn a_writer_that_is_overtaken_publishes_nothing() {
+    let store = Store::in_memory();
+    let base = Model::chain(1).publish(&store);
+    let mut built = Model::chain(2).build(&base, &Model::chain(1)).unwrap();
+    store.stage(&mut built).unwrap();
+    assert!(store.gc().unwrap().objects > 0);
+    assert!(matches!(
+        store.publish(&built, &Publication::default()),
+        Err(StoreError::Conflict { .. })
+    ));
+
+    let built = Model::chain(2).build(&store.current().unwrap(), &Model::chain(1)).unwrap();
+    let winner = Model::chain(3).publish(&store);
+    assert!(matches!(
+        store.publish(&built, &Publication::default()),
+        Err(StoreError::Conflict { .. })
+    ));
+    assert_eq!(store.head().unwrap().current(), Some(winner.digest()));
+    store.check().unwrap();
+}
+
+#[test]
+fn publishing_the_same_graph_again_changes_no_byte() {
+    let backend = Arc::new(MemoryStore::new());
+    let store = Store::new(backend.clone());
+    let base = Model::chain(3).publish(&store);
+    let before = (backend.head().unwrap(), backend.list().unwrap());
+    let built = Model::chain(3).build(&base, &Model::default()).unwrap();
+    assert!(built.is_unchanged());
+    store.publish(&built, &Publication::default()).unwrap();
+    assert_eq!((backend.head().unwrap(), backend.list().unwrap()), before);
+}
+
+fn with_evidence(
+    store: &Store,
+    claimed: &'static [u8],
+    loaded: &'static [u8],
+) -> Result<Generation, StoreError> {
+    let (mut contents, digest, length) = (Contents::new(), sha256(claimed), claimed.len() as u64);
+    contents.push(
+        &Shape::new("files", ["A"]),
+        Properties::EMPTY,
+        Some(&Evidence::Local { digest, length }),
+    );
+    let mut draft = Draft::new(&store.base()?.1);
+    let place = place(&mut draft, &id("led.files-1-1"));
+    draft.put_entry(place, contents.get(0), []);
+    draft.keep_evidence(digest, length, move || Ok(Bytes::from_static(loaded)));
+    store.publish(&draft.build()?, &Publication::default())?;
+    store.current()
+}
+
+#[test]
+fn evidence_that_changes_on_the_way_in_is_refused() {
+    let store = Store::in_memory();
+    assert!(matches!(
+        with_evidence(&store, b"log", b"LOG"),
+        Err(StoreError::EvidenceChanged { .. })
+    ));
+    assert_eq!(store.head_if_any().unwrap(), None);
+}
+
+#[test]
+fn a_copy_sends_what_is_missing_and_outlives_a_sweep() {
+    let (from, to) = (Store::in_memory(), Store::in_memory());
+    Model::chain(5).publish(&to);
+    Model::chain(3).publish(&to);
+    to.gc().unwrap();
+    Model::chain(3).publish(&from);
+    let version = with_evidence(&from, b"log", b"log").unwrap();
+
+    assert!(to.receive(&version, "v").unwrap().shared > 0);
+    assert_eq!(to.receive(&version, "w").unwrap().objects, 0);
+    to.gc().unwrap();
+    to.check().unwrap();
+    let copy = to.version("v").unwrap();
+    let file = copy.find("led.files-1-1").unwrap().unwrap();
+    assert_eq!(
+        (copy.digest(), copy.evidence_bytes(file).unwrap().unwrap()),
+        (version.digest(), "log".into())
+    );
+}
