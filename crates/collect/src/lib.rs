@@ -1,9 +1,11 @@
 //! Reads sources, gives each thing its permanent id, and publishes the result to a store.
 
+pub mod httk;
 mod job;
 #[expect(dead_code, reason = "the readers that use it follow")]
 mod json;
 mod source_file;
+pub mod tables;
 
 pub use job::{
     Identity, Input, Job, JobList, Output, OutputEvidence, SkipReason, SkippedJob, Target,

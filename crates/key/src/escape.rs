@@ -11,7 +11,9 @@ fn escape_of(byte: u8) -> Option<&'static str> {
     }
 }
 
-pub(crate) fn push_escaped(out: &mut String, text: &str) {
+/// Appends `text` as a key spells it: with `%`, `:` and `|` percent-encoded.
+#[inline]
+pub fn push_escaped(out: &mut String, text: &str) {
     // No early exit, so that the common case of nothing to escape is one vectorised pass.
     if !text.bytes().fold(false, |found, byte| found | matches!(byte, b'%' | b':' | b'|')) {
         return out.push_str(text);

@@ -1,0 +1,252 @@
+//! Reads a manifest's entry tables.
+
+use frostline_key::{Id, KeyError, KeyParts, MAX_KEY_BYTES};
+use frostline_store::{Contents, Shape};
+use rayon::prelude::*;
+
+use super::error::{CellProblem, RowProblem, TableError, excerpt};
+use super::evidence::{EvidenceColumns, Files};
+use super::file::{Block, BlockReader, scan};
+use super::header::{Header, Use};
+use super::key_index::KeyIndex;
+use super::manifest::{EntryTable, Manifest, Target};
+use super::properties::{PropertyBuffers, PropertyColumns, ValueColumn};
+use super::rows::{EntryBatch, EntryRows, MAX_ROWS, Places, Texts};
+
+impl Manifest {
+    /// Reads every entry table. With `keep_files`, a row's file is local evidence, not external.
+    pub fn read_entries(&self, keep_files: bool) -> Result<EntryRows, TableError> {
+        let files = Files { folder: self.folder(), keep: keep_files };
+        let read = |table: &EntryTable| {
+            scan(&table.table, table.named_columns(), |header| {
+                EntryReader::new(table, &self.targets, files, header)
+            })
+        };
+        let tables: Vec<_> = self.entries.par_iter().with_max_len(1).map(read).collect();
+        let mut rows = EntryRows { batches: Vec::new(), indexes: Vec::new() };
+        for batches in tables {
+            for mut batch in batches?.into_iter().filter(|batch| !batch.is_empty()) {
+                if rows.len() + batch.len() > MAX_ROWS as usize {
+                    let problem = RowProblem::TooMany.into();
+                    return Err(TableError::Row { place: batch.place(0), problem });
+                }
+                batch.first_row = rows.len() as u32;
+                rows.batches.push(batch);
+            }
+        }
+        let targets = (0..self.targets.len()).into_par_iter();
+        let indexes: Vec<_> = targets.map(|target| self.index(&rows, target)).collect();
+        rows.indexes = indexes.into_iter().collect::<Result<_, _>>()?;
+        rows.batches.iter_mut().for_each(|batch| batch.matched = Vec::new());
+        Ok(rows)
+    }
+
+    fn index(&self, rows: &EntryRows, target: usize) -> Result<KeyIndex, TableError> {
+        let (family, prefix) = match &self.targets[target] {
+            Target::Family(family) => {
+                let table = self.entries.iter().find(|table| table.family == *family);
+                (Some(family), table.map_or("", |table| table.row_keys.prefix()))
+            }
+            Target::SourceKeys | Target::Columns { .. } => (None, ""),
+        };
+        let columns = match &self.targets[target] {
+            Target::Columns { columns, .. } => Some(columns),
+            Target::Family(_) | Target::SourceKeys => None,
+        };
+        let batches =
+            rows.batches.iter().filter(|batch| family.is_none_or(|name| *name == batch.family));
+        let values = batches.map(|batch| {
+            (if columns.is_some() { &batch.matched[target] } else { &batch.keys }, batch.first_row)
+        });
+        let count = values.clone().map(|(texts, _)| texts.len()).sum();
+        let keys = values.flat_map(|(texts, first_row)| texts.iter().zip(first_row..)).filter_map(
+            |(text, row)| Some((text.strip_prefix(prefix).filter(|text| !text.is_empty())?, row)),
+        );
+        KeyIndex::build(count, keys).map_err(|[first, second]| {
+            let (first, (batch, row)) = (rows.place(first), rows.locate(second));
+            let problem = match columns {
+                Some(columns) => {
+                    let value = excerpt(batch.matched[target].get(row).unwrap_or_default());
+                    RowProblem::DuplicateMatch { columns: columns.join("|"), value, first }
+                }
+                None => RowProblem::DuplicateKey {
+                    key: excerpt(batch.key(row).unwrap_or_default()),
+                    first,
+                },
+            };
+            TableError::Row { place: batch.place(row), problem: problem.into() }
+        })
+    }
+}
+
+struct EntryReader<'m> {
+    table: &'m EntryTable,
+    files: Files<'m>,
+    key: Vec<usize>,
+    source_keys: Option<ValueColumn<'m>>,
+    labels: Option<ValueColumn<'m>>,
+    id: Option<usize>,
+    evidence: Option<EvidenceColumns<usize>>,
+    /// For each target, the columns that links match in this table; often none.
+    matched: Vec<Vec<usize>>,
+    properties: PropertyColumns<'m>,
+}
+
+impl<'m> EntryReader<'m> {
+    fn new(
+        table: &'m EntryTable,
+        targets: &[Target],
+        files: Files<'m>,
+        header: &mut Header,
+    ) -> Result<Self, TableError> {
+        let key = header.claim_all(&table.key, Use::Key)?;
+        let mut names = |name| -> Result<_, TableError> {
+            Ok(header
+                .claim_role(name)?
+                .map(|column| ValueColumn::new(&table.table, header, column)))
+        };
+        let (source_keys, labels) = (names(&table.source_key_column)?, names(&table.label_column)?);
+        let id = header.claim_role(&table.id_column)?;
+        let evidence = table.evidence.claim(header)?;
+        let matched = targets.iter().map(|target| match target {
+            Target::Columns { family, columns }
+                if family.as_ref().map_or_else(
+                    || columns.iter().all(|column| header.has(column)),
+                    |family| *family == table.family,
+                ) =>
+            {
+                header.claim_all(columns, Use::Match)
+            }
+            _ => Ok(Vec::new()),
+        });
+        let matched = matched.collect::<Result<_, _>>()?;
+        let properties = PropertyColumns::new(&table.table, header)?;
+        Ok(Self { table, files, key, source_keys, labels, id, evidence, matched, properties })
+    }
+
+    /// Appends the row's keys: none, one, or with a `source_key_column` several.
+    #[inline]
+    fn push_keys(
+        &self,
+        block: &Block<'_>,
+        row: usize,
+        (values, scratch): (&mut Texts, &mut String),
+        keys: &mut Texts,
+    ) -> Result<(), TableError> {
+        let empty = |column| Err(block.error(row, column, CellProblem::Empty("the row's key")));
+        if let Some(source_keys) = &self.source_keys {
+            source_keys.names(block, row, values)?;
+            for key in values.iter() {
+                check_source_key(key)
+                    .map_err(|problem| block.error(row, source_keys.column, problem))?;
+                keys.push(key);
+            }
+            if values.len() == 0 {
+                return empty(source_keys.column);
+            }
+        } else if let Some(&first) = self.key.first() {
+            values.clear();
+            for &column in &self.key {
+                values.push(block.spelled(row, column, scratch)?);
+            }
+            if values.buffer.is_empty() {
+                return empty(first);
+            }
+            let pushed = self.table.row_keys.push_key(values.iter(), &mut keys.buffer);
+            pushed.map_err(|problem| block.error(row, first, problem))?;
+            keys.end();
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn check_source_key(key: &str) -> Result<(), KeyError> {
+    if key.len() > MAX_KEY_BYTES {
+        return Err(KeyError::TooLong(key.len()));
+    }
+    KeyParts::parse(key).map(drop)
+}
+
+impl BlockReader for EntryReader<'_> {
+    type Batch = EntryBatch;
+
+    fn read(&self, block: &Block<'_>) -> Result<EntryBatch, TableError> {
+        let mut batch = EntryBatch {
+            family: self.table.family.clone(),
+            first_row: 0,
+            contents: Contents::new(),
+            kept_files: Vec::new(),
+            keys: Texts::default(),
+            ids: Texts::default(),
+            matched: vec![Texts::default(); self.matched.len()],
+            places: Places::new(block.places.file()),
+        };
+        let (mut buffers, mut values, mut scratch) = <(PropertyBuffers, Texts, String)>::default();
+        let mut shapes = Shapes::new(self.table);
+        for row in 0..block.rows {
+            let first = batch.len();
+            self.push_keys(block, row, (&mut values, &mut scratch), &mut batch.keys)?;
+            values.clear();
+            if let Some(labels) = &self.labels {
+                labels.names(block, row, &mut values)?;
+            }
+            let shape = shapes.with(&values);
+            let properties = self.properties.read(block, row, &mut buffers)?;
+            let evidence = match &self.evidence {
+                Some(columns) => columns.read(block, row, self.files, &mut batch.kept_files)?,
+                None => None,
+            };
+            for at in first..batch.keys.len().max(first + 1) {
+                batch.contents.push(shape, properties, evidence.as_ref());
+                batch.places.set(at, block.places.number(row));
+                if let Some(column) = self.id {
+                    let id = block.spelled(row, column, &mut scratch)?;
+                    if !id.is_empty() {
+                        Id::new(id).map_err(|problem| block.error(row, column, problem))?;
+                    }
+                    batch.ids.push(id);
+                }
+                for (columns, texts) in self.matched.iter().zip(&mut batch.matched) {
+                    if !columns.is_empty() {
+                        // Links reach a row with several keys through the first of them.
+                        if at == first {
+                            block.push_joined(row, columns, &mut scratch, &mut texts.buffer)?;
+                        }
+                        texts.end();
+                    }
+                }
+            }
+        }
+        Ok(batch)
+    }
+}
+
+/// The shapes that a block's rows have had, so that a repeated one costs no allocation.
+struct Shapes<'m> {
+    table: &'m EntryTable,
+    plain: Shape,
+    labelled: foldhash::HashMap<Texts, Shape>,
+}
+
+impl<'m> Shapes<'m> {
+    fn new(table: &'m EntryTable) -> Self {
+        Self {
+            table,
+            plain: Shape::new(&table.family, &table.labels),
+            labelled: Default::default(),
+        }
+    }
+
+    /// The shape with the table's labels and a row's own.
+    #[inline]
+    fn with(&mut self, labels: &Texts) -> &Shape {
+        if labels.len() == 0 {
+            return &self.plain;
+        }
+        if !self.labelled.contains_key(labels) {
+            let all = labels.iter().chain(self.table.labels.iter().map(String::as_str));
+            self.labelled.insert(labels.clone(), Shape::new(&self.table.family, all));
+        }
+        &self.labelled[labels]
+    }
+}

@@ -1,0 +1,117 @@
+//! Finds a row by its key, many keys at a time.
+//!
+//! A large index is far bigger than the caches, so a look-up costs its two misses: the slot, then
+//! the key. Taking each step for a group of keys before the next lets those misses overlap.
+
+use std::hash::{BuildHasher, Hasher};
+
+use foldhash::fast::RandomState;
+
+/// Keys that take each step together.
+const GROUP: usize = 128;
+/// A slot holds the top of a key's hash above the offset of its record. An empty slot is 0.
+const OFFSET: u64 = (1 << 40) - 1;
+/// A record is its row and its key's length, as two `u32`s, and then the key.
+const RECORD_HEAD: usize = 8;
+
+#[derive(Debug)]
+pub(super) struct KeyIndex {
+    hasher: RandomState,
+    slots: Vec<u64>,
+    records: Vec<u8>,
+}
+
+impl KeyIndex {
+    /// Indexes at most `count` keys. A repeated key gives the rows of its first two uses.
+    pub(super) fn build<'k>(
+        count: usize,
+        mut keys: impl Iterator<Item = (&'k str, u32)>,
+    ) -> Result<Self, [u32; 2]> {
+        let slots = vec![0; (count * 2).next_power_of_two()];
+        let mut index = Self { hasher: RandomState::default(), slots, records: vec![0] };
+        let mut group = Vec::with_capacity(GROUP);
+        loop {
+            group.clear();
+            group.extend(keys.by_ref().take(GROUP).map(|(key, row)| (key, row, index.hash(key))));
+            if group.is_empty() {
+                return Ok(index);
+            }
+            let loaded = group.iter().fold(0, |all, &(.., hash)| all | index.slot(hash));
+            std::hint::black_box(loaded);
+            for &(key, row, hash) in &group {
+                match index.probe(key, hash) {
+                    Ok(first) => return Err([first, row]),
+                    Err(empty) => index.insert(empty, key, row, hash),
+                }
+            }
+        }
+    }
+
+    /// Appends the row of each key, or `None` where there is none.
+    pub(super) fn find_all<'k>(
+        &self,
+        mut keys: impl Iterator<Item = &'k str>,
+        rows: &mut Vec<Option<u32>>,
+    ) {
+        let mut group = Vec::with_capacity(GROUP);
+        let mut slots = [0; GROUP];
+        loop {
+            group.clear();
+            group.extend(keys.by_ref().take(GROUP).map(|key| (key, self.hash(key))));
+            if group.is_empty() {
+                return;
+            }
+            for (slot, &(_, hash)) in slots.iter_mut().zip(&group) {
+                *slot = self.slot(hash);
+            }
+            let loaded = slots.iter().zip(&group).fold(0, |all, (slot, (key, _))| {
+                let start = (slot & OFFSET) as usize;
+                let byte = |at| self.records.get(at).copied().unwrap_or(0);
+                all | byte(start) | byte(start + RECORD_HEAD + key.len() - 1)
+            });
+            std::hint::black_box(loaded);
+            rows.extend(group.iter().map(|&(key, hash)| self.probe(key, hash).ok()));
+        }
+    }
+
+    #[inline]
+    fn hash(&self, key: &str) -> u64 {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(key.as_bytes());
+        hasher.finish()
+    }
+
+    #[inline]
+    fn slot(&self, hash: u64) -> u64 {
+        self.slots[hash as usize & (self.slots.len() - 1)]
+    }
+
+    /// The key's row, or the empty slot where it belongs.
+    #[inline]
+    fn probe(&self, key: &str, hash: u64) -> Result<u32, usize> {
+        let mask = self.slots.len() - 1;
+        let mut at = hash as usize & mask;
+        loop {
+            let slot = self.slots[at];
+            if slot == 0 {
+                return Err(at);
+            }
+            if slot ^ hash <= OFFSET
+                && let Some((head, rest)) =
+                    self.records[(slot & OFFSET) as usize..].split_first_chunk()
+                && let head = u64::from_le_bytes(*head)
+                && rest[..(head >> 32) as usize] == *key.as_bytes()
+            {
+                return Ok(head as u32);
+            }
+            at = (at + 1) & mask;
+        }
+    }
+
+    #[inline]
+    fn insert(&mut self, at: usize, key: &str, row: u32, hash: u64) {
+        self.slots[at] = hash & !OFFSET | self.records.len() as u64;
+        self.records.extend_from_slice(&((key.len() as u64) << 32 | u64::from(row)).to_le_bytes());
+        self.records.extend_from_slice(key.as_bytes());
+    }
+}

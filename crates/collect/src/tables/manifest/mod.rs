@@ -1,0 +1,133 @@
+//! The manifest: which files hold what.
+
+mod entry_table;
+mod link_table;
+mod section;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+use encoding_rs::UTF_8;
+use frostline_key::RowKeys;
+use toml::de::DeTable;
+
+pub(super) use self::entry_table::EntryTable;
+pub(super) use self::link_table::{Discriminator, LinkTable, LinkType, Reach};
+use self::section::{Document, Section};
+pub(super) use self::table::{Dialect, Format, Table};
+use super::error::{ManifestProblem, TableError};
+use super::file::read_bytes;
+
+/// The description of one workspace's tables.
+#[derive(Debug)]
+pub struct Manifest {
+    path: PathBuf,
+    workspace: String,
+    ontologies: Vec<PathBuf>,
+    pub(super) entries: Vec<EntryTable>,
+    pub(super) links: Vec<LinkTable>,
+    pub(super) targets: Vec<Target>,
+}
+
+/// A set of values that must each name one entry, and in which link ends are looked up.
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Target {
+    /// The key values of one family.
+    Family(String),
+    /// All source keys.
+    SourceKeys,
+    /// The values of some columns, in one family or in every table that has them.
+    Columns { family: Option<String>, columns: Vec<String> },
+}
+
+impl Manifest {
+    /// Reads and checks the manifest at `path`. No table is opened yet.
+    pub fn load(path: &Path) -> Result<Self, TableError> {
+        let bytes = read_bytes(path)?;
+        let (text, _, malformed) = UTF_8.decode(&bytes);
+        let document = Document { path, text: &text };
+        if malformed {
+            let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
+            return Err(document.error(offset, ManifestProblem::Syntax("it is not UTF-8".into())));
+        }
+        let root = DeTable::parse(&text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            document.error(offset, ManifestProblem::Syntax(error.message().into()))
+        })?;
+        let known = ["workspace", "ontologies", "entries", "links"];
+        Self::read(&Section::new(document, "a manifest", 0, root.get_ref(), &known)?, path)
+    }
+
+    fn read(root: &Section<'_>, path: &Path) -> Result<Self, TableError> {
+        let folder = path.parent().unwrap_or(path);
+        let entry_settings = [entry_table::SETTINGS, table::SETTINGS].concat();
+        let link_settings = [link_table::SETTINGS, table::SETTINGS].concat();
+        let entries = root.children("entries", "[[entries]]", &entry_settings)?;
+        let links = root.children("links", "[[links]]", &link_settings)?;
+        let workspace = root.text("workspace")?.ok_or_else(|| root.missing("`workspace`"))?;
+        RowKeys::new(&workspace, "any").map_err(|error| root.error("workspace", error))?;
+        if !root.has("entries") && !root.has("links") {
+            return Err(root.missing("an [[entries]] or a [[links]] table"));
+        }
+        let entries = entries.iter().map(|section| EntryTable::read(section, folder, &workspace));
+        let mut manifest = Self {
+            path: path.into(),
+            ontologies: root.texts("ontologies")?.iter().map(|name| folder.join(name)).collect(),
+            entries: entries.collect::<Result<_, _>>()?,
+            workspace,
+            links: Vec::new(),
+            targets: Vec::new(),
+        };
+        // Indexing is what finds duplicate keys, so every key is in a target, linked to or not.
+        if manifest.entries.iter().any(|table| table.source_key_column.is_some()) {
+            manifest.targets.push(Target::SourceKeys);
+        } else {
+            let families = manifest.families().into_iter();
+            manifest.targets = families.map(|family| Target::Family(family.into())).collect();
+        }
+        for section in &links {
+            let table = LinkTable::read(section, folder, &mut manifest)?;
+            manifest.links.push(table);
+        }
+        Ok(manifest)
+    }
+
+    /// The position of `target`, which is added if it is new.
+    fn target(&mut self, target: Target) -> usize {
+        self.targets.iter().position(|known| *known == target).unwrap_or_else(|| {
+            self.targets.push(target);
+            self.targets.len() - 1
+        })
+    }
+
+    /// The manifest's own file.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// The workspace whose rows and links these tables are.
+    pub fn workspace(&self) -> &str {
+        &self.workspace
+    }
+
+    /// The ontology files that it lists.
+    pub fn ontologies(&self) -> &[PathBuf] {
+        &self.ontologies
+    }
+
+    /// The families of its entry tables, in order of first mention.
+    pub fn families(&self) -> Vec<&str> {
+        let mut families = Vec::new();
+        for table in &self.entries {
+            if !families.contains(&table.family.as_str()) {
+                families.push(table.family.as_str());
+            }
+        }
+        families
+    }
+
+    /// The folder that evidence files must lie in.
+    pub(super) fn folder(&self) -> &Path {
+        self.path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."))
+    }
+}

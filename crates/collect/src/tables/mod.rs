@@ -1,0 +1,36 @@
+//! Tables: a TOML manifest over CSV, TSV, Parquet and Arrow files.
+//!
+//! A [`Manifest`] is read in two steps, entries and then links, each on all cores. Reading writes
+//! nothing, and of several faults it always reports the same one.
+//!
+//! ```
+//! use frostline_collect::tables::Manifest;
+//!
+//! let folder = tempfile::tempdir()?;
+//! std::fs::write(folder.path().join("papers.csv"), "doi,year\n10.1/a,2020\n")?;
+//! std::fs::write(
+//!     folder.path().join("tables.toml"),
+//!     r#"workspace = "lib"
+//!        entries = [{ file = "papers.csv", family = "papers", key = ["doi"] }]"#,
+//! )?;
+//!
+//! let entries = Manifest::load(&folder.path().join("tables.toml"))?.read_entries(false)?;
+//! assert_eq!(entries.batches[0].key(0), Some("lib:papers:10.1/a"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod cell;
+mod entries;
+mod error;
+mod evidence;
+mod file;
+mod header;
+mod key_index;
+mod links;
+mod manifest;
+mod properties;
+mod rows;
+
+pub use error::{CellProblem, HeaderProblem, ManifestProblem, RowProblem, TableError};
+pub use manifest::Manifest;
+pub use rows::{End, EntryBatch, EntryRows, LinkRows, RowPlace};
