@@ -5,6 +5,7 @@ mod cancel;
 mod commands;
 mod error;
 mod hints;
+mod location;
 mod output_file;
 mod passwords;
 mod rows;

@@ -8,12 +8,20 @@ pub(crate) fn hide(text: String) -> String {
     static SECRETS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
         std::env::args_os().flat_map(|argument| secrets(&argument.to_string_lossy())).collect()
     });
-    SECRETS.iter().fold(text, |text, (secret, mask)| text.replace(secret, mask))
+    mask(text, &SECRETS)
+}
+
+pub(crate) fn hide_in_url(url: &str) -> String {
+    mask(url.to_owned(), &secrets(url))
+}
+
+fn mask(text: String, secrets: &[(String, &str)]) -> String {
+    secrets.iter().fold(text, |text, (secret, mask)| text.replace(secret, mask))
 }
 
 /// Each password with its delimiters, and what stands in for that.
 fn secrets(argument: &str) -> Vec<(String, &'static str)> {
-    let Some((_, url)) = argument.split_once("://") else { return Vec::new() };
+    let Some((_, url)) = argument.split_once(":/") else { return Vec::new() };
     let identity = url.rsplit_once('@').and_then(|(identity, _)| identity.split_once(':'));
     let in_identity = identity.map(|(_, password)| (format!(":{password}@"), ":***@"));
     let in_query = url.find("password=").map(|start| (url[start..].to_owned(), "password=***"));

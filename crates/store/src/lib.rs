@@ -36,6 +36,7 @@ compile_error!("stored columns are little-endian and are used in place");
 
 mod check;
 mod chunk_digest;
+pub mod conformance;
 mod contents;
 mod diff;
 mod draft;

@@ -4,6 +4,9 @@
 //! Every cause in an error's chain is offered to every function. A `#[error(transparent)]` variant
 //! hides its content from the chain, so its owner passes that to [`for_error`] itself.
 
+#[cfg(feature = "s3")]
+mod s3;
+
 use std::error::Error;
 use std::io;
 
@@ -11,6 +14,8 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
     let hints = [
         // One line for each error type.
         error.downcast_ref().and_then(io_hint),
+        #[cfg(feature = "s3")]
+        error.downcast_ref().and_then(s3::hint),
     ];
     hints.into_iter().flatten().next()
 }

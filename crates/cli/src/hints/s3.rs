@@ -1,0 +1,24 @@
+use frostline_s3::S3Error;
+
+pub(super) fn hint(error: &S3Error) -> Option<String> {
+    let hint = match error {
+        S3Error::NoCredentials(_) => {
+            "Set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY. Or set FROSTLINE_S3_AUTH to `anonymous` \
+             for a public bucket, or to `role` to ask this machine's metadata service."
+        }
+        S3Error::Url => "Name the service in AWS_ENDPOINT_URL and the key in AWS_ACCESS_KEY_ID.",
+        S3Error::Endpoint => "Correct AWS_ENDPOINT_URL.",
+        S3Error::PlainHttp(_) => {
+            "Use https://, or set AWS_ALLOW_HTTP=true on a network that you trust."
+        }
+        S3Error::NoBucket(_) => "Create the bucket first, or check its name and AWS_ENDPOINT_URL.",
+        S3Error::Denied(_) => "Check the key, and that it may list, read and write this prefix.",
+        S3Error::IgnoresCondition(_) | S3Error::UnusableTag => {
+            "Write to a service with conditional puts. A store's folder that another tool copies \
+             here can still be read."
+        }
+        S3Error::Request(_) => "Check the network, AWS_ENDPOINT_URL and AWS_REGION, and try again.",
+        S3Error::Variable { .. } | S3Error::Runtime(_) => return None,
+    };
+    Some(hint.into())
+}

@@ -1,0 +1,137 @@
+//! Byte ranges on disk, shared by all of a user's processes without a lock.
+//!
+//! Entries go into the folder `young`. When that holds half of the limit, it replaces `old`.
+//! A hit in `old` is written again, so what is in use stays.
+
+use std::fs::{self, DirBuilder, File};
+use std::io::{self, Write};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use bytes::Bytes;
+use twox_hash::XxHash3_64;
+
+/// Each byte of the file `usage` stands for this many bytes of disk. Appending is atomic, so its
+/// length counts for every process.
+const BLOCK: u64 = 4096;
+
+/// A folder of ranges that were read, with a limit on its size. It can be deleted at any time.
+///
+/// Objects never change, so an entry is never stale. A damaged one is fetched again, and a cache
+/// that cannot be written only costs time.
+#[derive(Clone, Debug)]
+pub struct Cache {
+    folder: PathBuf,
+    limit: u64,
+}
+
+impl Cache {
+    /// A cache of about `limit` bytes at most. The folder is made private to its user on first use.
+    pub fn new(folder: impl Into<PathBuf>, limit: u64) -> Self {
+        Self { folder: folder.into(), limit }
+    }
+
+    pub(crate) fn get(&self, object: &str, range: &Range<u64>) -> Option<Bytes> {
+        let read = |age| {
+            let entry = fs::read(self.entry(age, object, range)).ok()?;
+            let (bytes, sum) = entry.split_last_chunk()?;
+            let length = (*sum == checksum(object, range, bytes)).then_some(bytes.len())?;
+            Some(Bytes::from(entry).slice(..length))
+        };
+        read("young").or_else(|| read("old").inspect(|bytes| self.put(object, range, bytes)))
+    }
+
+    pub(crate) fn put(&self, object: &str, range: &Range<u64>, bytes: &[u8]) {
+        let _ = self.try_put(object, range, bytes);
+    }
+
+    pub(crate) fn forget(&self, object: &str) {
+        for age in ["young", "old"] {
+            let _ = fs::remove_dir_all(self.ranges(age, object));
+        }
+    }
+
+    fn try_put(&self, object: &str, range: &Range<u64>, bytes: &[u8]) -> io::Result<()> {
+        // One more block covers the checksum, and one the object's folder.
+        let blocks = bytes.len() as u64 / BLOCK + 2;
+        let room = self.limit / 2 / BLOCK;
+        if blocks > room {
+            return Ok(());
+        }
+        let (young, old) = (self.folder.join("young"), self.folder.join("old"));
+        let usage = young.join("usage");
+        if fs::metadata(&usage).is_ok_and(|usage| usage.len() + blocks > room) {
+            let _ = fs::remove_dir_all(&old);
+            fs::rename(&young, &old)?;
+        }
+        create_private(&self.ranges("young", object))?;
+        File::options()
+            .create(true)
+            .append(true)
+            .open(usage)?
+            .write_all(&vec![0; blocks as usize])?;
+        // A reader that comes halfway finds a wrong checksum, which is a miss.
+        let mut entry = File::create(self.entry("young", object, range))?;
+        entry.write_all(bytes)?;
+        entry.write_all(&checksum(object, range, bytes))
+    }
+
+    fn ranges(&self, age: &str, object: &str) -> PathBuf {
+        self.folder.join(age).join(format!("{:016x}", XxHash3_64::oneshot(object.as_bytes())))
+    }
+
+    fn entry(&self, age: &str, object: &str, range: &Range<u64>) -> PathBuf {
+        self.ranges(age, object).join(format!("{}-{}", range.start, range.end))
+    }
+}
+
+/// It covers the entry's name too, so two objects whose folders collide only miss.
+fn checksum(object: &str, range: &Range<u64>, bytes: &[u8]) -> [u8; 8] {
+    let seed = XxHash3_64::oneshot(format!("1 {range:?} {object}").as_bytes());
+    XxHash3_64::oneshot_with_seed(seed, bytes).to_le_bytes()
+}
+
+fn create_private(folder: &Path) -> io::Result<()> {
+    let mut builder = DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn size(path: &Path) -> u64 {
+        match fs::read_dir(path) {
+            Ok(entries) => entries.map(|entry| size(&entry.unwrap().path())).sum(),
+            Err(_) => path.metadata().unwrap().len(),
+        }
+    }
+
+    #[test]
+    fn it_stays_within_its_limit_and_keeps_what_is_used() {
+        let folder = tempfile::tempdir().unwrap();
+        let (cache, range) = (Cache::new(folder.path(), 1 << 20), 0..50_000);
+        cache.put("used", &range, &[1; 50_000]);
+        for number in 0..100 {
+            cache.put(&number.to_string(), &range, &[2; 50_000]);
+            assert_eq!(cache.get("used", &range).unwrap()[..], [1; 50_000]);
+            assert!(size(folder.path()) <= 1 << 20);
+        }
+        assert_eq!(cache.get("0", &range), None);
+    }
+
+    #[test]
+    fn a_damaged_entry_is_a_miss() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path(), 1 << 20);
+        cache.put("a", &(0..3), b"abc");
+        let path = cache.entry("young", "a", &(0..3));
+        let sound = fs::read(&path).unwrap();
+        for damaged in [&sound[..5], &sound[1..], &[b"x", &sound[1..]].concat()] {
+            fs::write(&path, damaged).unwrap();
+            assert_eq!(cache.get("a", &(0..3)), None);
+        }
+    }
+}

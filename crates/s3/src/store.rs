@@ -1,0 +1,192 @@
+//! The object-store contract on a bucket.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytes::Bytes;
+use frostline_store::{HeadTag, ObjectError, ObjectName, ObjectStore, Swap};
+use object_store::path::Path;
+use tokio::task::JoinSet;
+
+use crate::bucket::{Bucket, Fetched};
+use crate::{Cache, S3Error, Settings};
+
+/// A store under one prefix of a bucket: `head.json`, `objects/` and `write-check`.
+pub struct S3Store {
+    bucket: Arc<Bucket>,
+    url: String,
+    endpoint: String,
+    prefix: Path,
+    cache: Option<Cache>,
+    conditions_hold: AtomicBool,
+}
+
+impl S3Store {
+    /// The store at `s3://BUCKET/PREFIX`. The bucket must exist. No request is made yet.
+    pub fn new(url: &str, settings: Settings) -> Result<Self, S3Error> {
+        let place = url.strip_prefix("s3://").ok_or(S3Error::Url)?;
+        let (name, prefix) = place.split_once('/').unwrap_or((place, ""));
+        let is_name = |byte: u8| byte.is_ascii_alphanumeric() || b".-_".contains(&byte);
+        if name.is_empty() || !name.bytes().all(is_name) || prefix.contains(['?', '@']) {
+            return Err(S3Error::Url);
+        }
+        Ok(Self {
+            prefix: Path::parse(prefix).map_err(|_| S3Error::Url)?,
+            bucket: Bucket::new(name, settings.client(name)?),
+            url: url.trim_end_matches('/').into(),
+            endpoint: settings.endpoint.unwrap_or_default(),
+            cache: settings.cache,
+            conditions_hold: AtomicBool::new(false),
+        })
+    }
+
+    /// Checks that the service takes writes, and refuses a put whose condition is false.
+    ///
+    /// The first write does this itself. Call it to learn the answer before doing the work.
+    pub fn check_writable(&self) -> Result<(), ObjectError> {
+        if self.conditions_hold.load(Ordering::Relaxed) {
+            return Ok(());
+        }
+        let path = self.prefix.clone().join("write-check");
+        let ignored = self.bucket.wait(|bucket| async move {
+            let text = "Frostline overwrites this on a false condition, which must fail.\n";
+            let put = |tag| bucket.put_if(&path, tag, text.into());
+            // The first put may be the one that creates the object.
+            Ok(if put(None).await? && put(None).await? {
+                Some("If-None-Match")
+            } else {
+                put(Some(format!("\"{:032}\"", 0))).await?.then_some("If-Match")
+            })
+        });
+        ignored
+            .and_then(|header| header.map(S3Error::IgnoresCondition).map_or(Ok(()), Err))
+            .map_err(self.failed("write to", ""))?;
+        self.conditions_hold.store(true, Ordering::Relaxed);
+        Ok(())
+    }
+
+    fn objects(&self) -> Path {
+        self.prefix.clone().join("objects")
+    }
+
+    fn path(&self, name: &ObjectName) -> Path {
+        self.objects().join(name.as_str())
+    }
+
+    fn head_path(&self) -> Path {
+        self.prefix.clone().join("head.json")
+    }
+
+    fn cache_key(&self, name: &ObjectName) -> String {
+        format!("{} {} {name}", self.endpoint, self.url)
+    }
+
+    fn forget(&self, name: &ObjectName) {
+        if let Some(cache) = &self.cache {
+            cache.forget(&self.cache_key(name));
+        }
+    }
+
+    fn failed(&self, verb: &str, part: &str) -> impl FnOnce(S3Error) -> ObjectError {
+        move |error| ObjectError::backend(format!("{verb} {}{part}", self.url), error)
+    }
+}
+
+impl ObjectStore for S3Store {
+    fn location(&self) -> String {
+        self.url.clone()
+    }
+
+    fn read(&self, name: &ObjectName, range: Range<u64>) -> Result<Bytes, ObjectError> {
+        let key = self.cache_key(name);
+        if let Some(bytes) = self.cache.as_ref().and_then(|cache| cache.get(&key, &range)) {
+            return Ok(bytes);
+        }
+        let (path, wanted) = (self.path(name), range.clone());
+        let fetched =
+            self.bucket.wait(|bucket| async move { bucket.get_range(&path, wanted).await });
+        match fetched.map_err(self.failed("read", &format!("/objects/{name}")))? {
+            Fetched::Missing => Err(ObjectError::Missing(name.clone())),
+            Fetched::TooShort => Err(ObjectError::TooShort(name.clone())),
+            Fetched::Bytes(bytes) => {
+                // An empty read asks whether the object is there, and that can change.
+                if let Some(cache) = self.cache.as_ref().filter(|_| !bytes.is_empty()) {
+                    cache.put(&key, &range, &bytes);
+                }
+                Ok(bytes)
+            }
+        }
+    }
+
+    fn put(&self, objects: &[(ObjectName, Bytes)]) -> Result<(), ObjectError> {
+        self.check_writable()?;
+        // Writing an object again is how a damaged one is repaired.
+        objects.iter().for_each(|(name, _)| self.forget(name));
+        let objects: Vec<_> =
+            objects.iter().map(|(name, bytes)| (self.path(name), bytes.clone())).collect();
+        let written = self.bucket.wait(|bucket| async move {
+            let mut uploads = JoinSet::new();
+            for (path, bytes) in objects {
+                let bucket = Arc::clone(&bucket);
+                uploads.spawn(async move { bucket.put(&path, bytes).await });
+            }
+            while let Some(upload) = uploads.join_next().await {
+                upload??;
+            }
+            Ok(())
+        });
+        written.map_err(self.failed("write to", "/objects"))
+    }
+
+    fn list(&self) -> Result<Vec<(ObjectName, u64)>, ObjectError> {
+        let folder = self.objects();
+        let listed = self.bucket.wait(|bucket| async move { bucket.list(&folder).await });
+        let objects = listed.map_err(self.failed("list", "/objects"))?.into_iter();
+        Ok(objects
+            .filter_map(|o| Some((ObjectName::new(o.location.filename()?)?, o.size)))
+            .collect())
+    }
+
+    fn delete(&self, names: &[ObjectName]) -> Result<(), ObjectError> {
+        names.iter().for_each(|name| self.forget(name));
+        let paths = names.iter().map(|name| self.path(name)).collect();
+        let deleted = self.bucket.wait(|bucket| async move { bucket.delete(paths).await });
+        deleted.map_err(self.failed("delete from", "/objects"))
+    }
+
+    fn head(&self) -> Result<Option<(Bytes, HeadTag)>, ObjectError> {
+        let path = self.head_path();
+        let head = self.bucket.wait(|bucket| async move { bucket.get(&path).await });
+        let head = head.map_err(self.failed("read", "/head.json"))?;
+        Ok(head.map(|(bytes, tag)| (bytes, HeadTag(tag.unwrap_or_default().into()))))
+    }
+
+    fn swap_head(&self, expected: Option<&HeadTag>, head: Bytes) -> Result<Swap, ObjectError> {
+        self.check_writable()?;
+        let failed = self.failed("write", "/head.json");
+        let tag = expected.map(|tag| String::from_utf8_lossy(&tag.0).into_owned());
+        if tag.as_ref().is_some_and(String::is_empty) {
+            return Err(failed(S3Error::UnusableTag));
+        }
+        let (path, bytes) = (self.head_path(), head.clone());
+        let put = self.bucket.wait(|bucket| async move { bucket.put_if(&path, tag, bytes).await });
+        if let Ok(true) = put {
+            return Ok(Swap::Done);
+        }
+        // The client repeats a put whose answer was lost, and the repeat loses to the original.
+        match (put, self.head()) {
+            (_, Ok(Some((now, _)))) if now == head => Ok(Swap::Done),
+            (Err(error), _) => Err(failed(error)),
+            (_, Err(error)) => Err(error),
+            (_, Ok(now)) if now.as_ref().map(|(_, tag)| tag) == expected => {
+                Err(failed(S3Error::UnusableTag))
+            }
+            _ => Ok(Swap::Lost),
+        }
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+}

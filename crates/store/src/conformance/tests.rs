@@ -1,0 +1,100 @@
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::{Rule, check};
+use crate::{FileStore, HeadTag, MemoryStore, ObjectError, ObjectName, ObjectStore, Pin, Swap};
+
+#[test]
+fn the_file_store_passes() {
+    check(|| {
+        let folder = tempfile::tempdir().unwrap();
+        move || Arc::new(FileStore::new(folder.path().join("store")))
+    })
+    .unwrap();
+}
+
+/// A memory store with one mistake.
+struct Broken {
+    sound: MemoryStore,
+    breaks: Rule,
+    /// The swaps that were done, to be done again when they are repeated.
+    done: Mutex<Vec<Bytes>>,
+}
+
+impl ObjectStore for Broken {
+    fn location(&self) -> String {
+        self.sound.location()
+    }
+
+    fn read(&self, name: &ObjectName, range: Range<u64>) -> Result<Bytes, ObjectError> {
+        match (self.breaks, self.sound.read(name, range)) {
+            (Rule::Fidelity, Ok(bytes)) => Ok(String::from_utf8_lossy(&bytes).into_owned().into()),
+            (Rule::Ranges, Err(ObjectError::TooShort(_))) => Ok(Bytes::new()),
+            (_, read) => read,
+        }
+    }
+
+    fn put(&self, objects: &[(ObjectName, Bytes)]) -> Result<(), ObjectError> {
+        if let (Rule::WholeObjects, [(name, bytes)]) = (self.breaks, objects) {
+            self.sound.put(&[(name.clone(), bytes.slice(..1))])?;
+            std::thread::sleep(Duration::from_millis(100));
+        }
+        self.sound.put(objects)
+    }
+
+    fn list(&self) -> Result<Vec<(ObjectName, u64)>, ObjectError> {
+        let mut objects = self.sound.list()?;
+        match self.breaks {
+            Rule::StartsEmpty => objects.push((ObjectName("lock".into()), 0)),
+            Rule::Listing => objects.truncate(25),
+            _ => {}
+        }
+        Ok(objects)
+    }
+
+    fn delete(&self, names: &[ObjectName]) -> Result<(), ObjectError> {
+        if self.breaks == Rule::Deletion { Ok(()) } else { self.sound.delete(names) }
+    }
+
+    fn head(&self) -> Result<Option<(Bytes, HeadTag)>, ObjectError> {
+        self.sound.head()
+    }
+
+    fn swap_head(&self, expected: Option<&HeadTag>, head: Bytes) -> Result<Swap, ObjectError> {
+        let present = || self.sound.head().unwrap().map(|(_, tag)| tag);
+        let overwrites = match self.breaks {
+            Rule::Condition => true,
+            Rule::LandedSwap => self.done.lock().unwrap().contains(&head),
+            Rule::OneWinner => {
+                let passes = present().as_ref() == expected;
+                std::thread::sleep(Duration::from_millis(100));
+                passes
+            }
+            _ => false,
+        };
+        let mut done = self.done.lock().unwrap();
+        let expected = if overwrites { present() } else { expected.cloned() };
+        let swap = self.sound.swap_head(expected.as_ref(), head.clone())?;
+        done.extend((swap == Swap::Done).then_some(head));
+        Ok(swap)
+    }
+
+    fn pin(&self, name: &ObjectName) -> Result<Option<Pin>, ObjectError> {
+        self.sound.pin(name)
+    }
+}
+
+#[test]
+fn each_broken_store_is_told_its_rule() {
+    for (breaks, _) in super::rules::ALL {
+        let violation = check(|| {
+            let store =
+                Arc::new(Broken { sound: MemoryStore::new(), breaks, done: Mutex::default() });
+            move || store.clone()
+        });
+        assert_eq!(violation.unwrap_err().rule, breaks);
+    }
+}
