@@ -1,0 +1,25 @@
+//! Why a search fails.
+
+use std::error::Error;
+
+use frostline_store::StoreError;
+
+/// Why a search fails. Neither its words nor its cache can make it.
+#[derive(Debug, thiserror::Error)]
+pub enum SearchError {
+    /// The caller's flag was set.
+    #[error("the search was cancelled")]
+    Cancelled,
+    /// The generation could not be read.
+    #[error(transparent)]
+    Store(#[from] StoreError),
+    /// Tantivy could not write or read a segment in memory.
+    #[error("the text index failed")]
+    Index(#[source] Box<dyn Error + Send + Sync>),
+}
+
+impl SearchError {
+    pub(crate) fn index(cause: impl Error + Send + Sync + 'static) -> Self {
+        Self::Index(Box::new(cause))
+    }
+}
