@@ -42,16 +42,13 @@ impl Manifest {
     }
 
     fn index(&self, rows: &EntryRows, target: usize) -> Result<KeyIndex, TableError> {
-        let (family, prefix) = match &self.targets[target] {
+        let (family, prefix, columns) = match &self.targets[target] {
             Target::Family(family) => {
                 let table = self.entries.iter().find(|table| table.family == *family);
-                (Some(family), table.map_or("", |table| table.row_keys.prefix()))
+                (Some(family), table.map(|table| table.row_keys.prefix()), None)
             }
-            Target::SourceKeys | Target::Columns { .. } => (None, ""),
-        };
-        let columns = match &self.targets[target] {
-            Target::Columns { columns, .. } => Some(columns),
-            Target::Family(_) | Target::SourceKeys => None,
+            Target::SourceKeys => (None, None, None),
+            Target::Columns { columns, .. } => (None, None, Some(columns)),
         };
         let batches =
             rows.batches.iter().filter(|batch| family.is_none_or(|name| *name == batch.family));
@@ -59,10 +56,18 @@ impl Manifest {
             (if columns.is_some() { &batch.matched[target] } else { &batch.keys }, batch.first_row)
         });
         let count = values.clone().map(|(texts, _)| texts.len()).sum();
+        let bytes = values.clone().map(|(texts, _)| texts.buffer.len()).sum();
         let keys = values.flat_map(|(texts, first_row)| texts.iter().zip(first_row..)).filter_map(
-            |(text, row)| Some((text.strip_prefix(prefix).filter(|text| !text.is_empty())?, row)),
+            |(text, row)| {
+                Some((
+                    prefix
+                        .map_or(Some(text), |prefix| text.strip_prefix(prefix))
+                        .filter(|text| !text.is_empty())?,
+                    row,
+                ))
+            },
         );
-        KeyIndex::build(count, keys).map_err(|[first, second]| {
+        KeyIndex::build((count, bytes), keys).map_err(|[first, second]| {
             let (first, (batch, row)) = (rows.place(first), rows.locate(second));
             let problem = match columns {
                 Some(columns) => {
@@ -217,7 +222,8 @@ impl BlockReader for EntryReader<'_> {
                 }
             }
         }
-        Ok(batch)
+        // Copies have no spare capacity, and the next block reuses the memory that this frees.
+        Ok(EntryBatch { contents: batch.contents.clone(), keys: batch.keys.clone(), ..batch })
     }
 }
 

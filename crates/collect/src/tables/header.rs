@@ -181,14 +181,6 @@ impl Header {
         self.columns[column].is_key
     }
 
-    /// How messages name a column.
-    pub(super) fn describe(&self, column: usize) -> String {
-        match self.columns.get(column).filter(|column| !column.name.is_empty()) {
-            Some(column) => format!("{:?}", column.name),
-            None => (column + 1).to_string(),
-        }
-    }
-
     fn missing(&self, name: &str) -> TableError {
         let advice = advice(name, self.columns.iter().map(|column| column.name.as_str()));
         self.error(HeaderProblem::Missing { name: name.into(), advice })
@@ -196,5 +188,13 @@ impl Header {
 
     pub(super) fn error(&self, problem: HeaderProblem) -> TableError {
         TableError::Header { path: self.file.to_path_buf(), problem: problem.into() }
+    }
+}
+
+/// How messages name a column.
+pub(super) fn describe(columns: &[Column], column: usize) -> String {
+    match columns.get(column).filter(|column| !column.name.is_empty()) {
+        Some(column) => format!("{:?}", column.name),
+        None => (column + 1).to_string(),
     }
 }

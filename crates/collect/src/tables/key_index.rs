@@ -22,13 +22,15 @@ pub(super) struct KeyIndex {
 }
 
 impl KeyIndex {
-    /// Indexes at most `count` keys. A repeated key gives the rows of its first two uses.
+    /// Indexes at most `count` keys of at most `bytes` in all. A repeated key gives the rows of its first two uses.
     pub(super) fn build<'k>(
-        count: usize,
+        (count, bytes): (usize, usize),
         mut keys: impl Iterator<Item = (&'k str, u32)>,
     ) -> Result<Self, [u32; 2]> {
         let slots = vec![0; (count * 2).next_power_of_two()];
-        let mut index = Self { hasher: RandomState::default(), slots, records: vec![0] };
+        let mut records = Vec::with_capacity(1 + count * RECORD_HEAD + bytes);
+        records.push(0);
+        let mut index = Self { hasher: RandomState::default(), slots, records };
         let mut group = Vec::with_capacity(GROUP);
         loop {
             group.clear();

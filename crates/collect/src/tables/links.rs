@@ -179,7 +179,11 @@ impl BlockReader for LinkReader<'_> {
                 LinkType::Fixed(ref name) => name,
                 LinkType::Column(column) => match block.spelled(row, column, &mut spelled_type)? {
                     "" => {
-                        return Err(block.error(row, column, CellProblem::Empty("the link's type")));
+                        return Err(block.error(
+                            row,
+                            column,
+                            CellProblem::Empty("the link's type"),
+                        ));
                     }
                     name => name,
                 },

@@ -127,7 +127,7 @@ fn with_time(date: NaiveDate, rest: &str) -> Option<ValueRef<'static>> {
         formats.into_iter().find_map(|format| NaiveTime::parse_from_str(clock, format).ok())
     })?;
     let zone = match zone.len() {
-        _ if ["", "Z", "UTC"].contains(&zone) => FixedOffset::east_opt(0)?,
+        _ if zone.is_empty() || zone == "Z" || zone == "UTC" => FixedOffset::east_opt(0)?,
         3 => FixedOffset::east_opt(i32::from(zone.parse::<i8>().ok()?) * 3600)?,
         5 | 6 if zone.ends_with(|last: char| last.is_ascii_digit()) => zone.parse().ok()?,
         _ => return None,

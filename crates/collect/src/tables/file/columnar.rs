@@ -14,7 +14,7 @@ use parquet::arrow::arrow_reader::{
 };
 use rayon::prelude::*;
 
-use super::{ArrowColumn, Block, BlockReader, Cells, read_bytes};
+use super::{ArrowColumn, Block, BlockReader, Cells, map_in_order, unreadable};
 use crate::tables::error::TableError;
 use crate::tables::header::{Column, Header};
 use crate::tables::manifest::{Format, Table};
@@ -32,8 +32,7 @@ pub(super) fn scan_parquet<R: BlockReader>(
         // Reading is what fails on a folder.
         file.read(&mut [0]).map(|_| file)
     };
-    let open =
-        || open().map_err(|source| TableError::Read { path: table.file.to_path_buf(), source });
+    let open = || open().map_err(unreadable(&table.file));
     let file = open()?;
     let metadata = decode(table, || ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()))?;
     let mut header = header(table, metadata.schema())?;
@@ -42,7 +41,7 @@ pub(super) fn scan_parquet<R: BlockReader>(
     let groups = metadata.metadata().row_groups();
     let rows = groups.iter().map(|group| u64::try_from(group.num_rows()).unwrap_or(0));
     let starts = rows.scan(0, |next: &mut u64, rows| {
-        Some((std::mem::replace(next, next.saturating_add(rows)), rows))
+        Some((std::mem::replace(next, (*next + rows).min(i64::MAX as u64)), rows))
     });
     let read_group = |(group, (start, rows))| {
         let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(open()?, metadata.clone())
@@ -68,7 +67,7 @@ pub(super) fn scan_arrow<R: BlockReader>(
     table: &Table,
     prepare: impl FnOnce(&mut Header) -> Result<R, TableError>,
 ) -> Result<Vec<R::Batch>, TableError> {
-    let bytes = read_bytes(&table.file)?;
+    let bytes = std::fs::read(&table.file).map_err(unreadable(&table.file))?;
     let batches: Box<dyn RecordBatchReader + Send> = if bytes.starts_with(b"ARROW1") {
         check_blocks(&bytes).ok_or_else(|| damaged(table, "its footer is unsound".into()))?;
         Box::new(decode(table, || FileReader::try_new(Cursor::new(bytes), None))?)
@@ -109,7 +108,7 @@ fn read_columns(header: &Header) -> impl Iterator<Item = usize> {
     (0..header.columns.len()).filter(|&at| header.columns[at].is_read)
 }
 
-/// One thread decodes while the others read what it has decoded. Also counts the rows.
+/// Also counts the rows.
 fn read_batches<R: BlockReader>(
     table: &Table,
     header: &Header,
@@ -117,33 +116,29 @@ fn read_batches<R: BlockReader>(
     rows_before: u64,
     mut batches: impl Iterator<Item = Result<RecordBatch, ArrowError>> + Send,
 ) -> Result<(Vec<R::Batch>, u64), TableError> {
-    let (mut rows, mut failure, mut rest) = (0, None, None::<RecordBatch>);
-    let slices = std::iter::from_fn(|| {
-        let batch = rest.take().or_else(|| {
-            decode(table, || batches.next().transpose())
-                .map_err(|error| failure = Some(error))
-                .ok()?
-        })?;
+    let (mut rows, mut rest) = (0, None::<RecordBatch>);
+    let mut next_slice = || {
+        let batch = match rest.take() {
+            None => decode(table, || batches.next().transpose())?,
+            rest => rest,
+        };
+        let Some(batch) = batch else { return Ok(None) };
         let length = batch.num_rows().min(BLOCK_ROWS);
         rest =
             Some(batch.slice(length, batch.num_rows() - length)).filter(|rest| rest.num_rows() > 0);
         rows += length as u64;
-        Some((rows - length as u64, batch.slice(0, length)))
-    });
-    let read = |start: u64, batch: RecordBatch| {
+        Ok(Some((rows - length as u64, batch.slice(0, length))))
+    };
+    let read = |(start, batch): (u64, RecordBatch)| {
         let mut columns: Vec<_> = header.columns.iter().map(|_| ArrowColumn::Null).collect();
         for (at, array) in read_columns(header).zip(batch.columns()) {
             columns[at] = decode(table, || Ok::<_, ArrowError>(ArrowColumn::new(array)))?;
         }
         let mut places = Places::new(&table.file);
-        places.set(0, rows_before.wrapping_add(start) % (1 << 63) + 1);
+        places.set(0, rows_before + start + 1);
         reader.read(&Block { header, cells: Cells::Typed(columns), rows: batch.num_rows(), places })
     };
-    let mut results: Vec<_> =
-        slices.fuse().par_bridge().map(|(start, batch)| (start, read(start, batch))).collect();
-    results.sort_by_key(|(start, _)| *start);
-    let results = results.into_iter().map(|(_, result)| result).chain(failure.map(Err));
-    Ok((results.collect::<Result<_, _>>()?, rows))
+    Ok((map_in_order(std::iter::from_fn(|| next_slice().transpose()), read)?, rows))
 }
 
 /// Runs a decoder on foreign bytes, some of which make it panic.

@@ -9,51 +9,77 @@ use memchr::{memchr, memchr_iter, memchr2, memchr3};
 
 use crate::tables::manifest::Dialect;
 
-/// The bytes of text that one thread takes at a time.
-const CHUNK_BYTES: usize = 512 * 1024;
-
 /// A quoted cell that is not closed where the cell ends.
 pub(super) struct StrayQuote;
 
-/// A position in a text, at the start of a record.
+/// The marks of one file.
 #[derive(Clone, Copy)]
-pub(super) struct Records<'t> {
+pub(super) struct Syntax<'d> {
+    pub(super) delimiter: u8,
+    /// The byte by which lines are counted.
+    newline: u8,
+    dialect: &'d Dialect,
+}
+
+impl<'d> Syntax<'d> {
+    /// `start` is the beginning of the file.
+    pub(super) fn new(start: &str, delimiter: u8, dialect: &'d Dialect) -> Self {
+        let first_end = memchr2(b'\n', b'\r', start.as_bytes()).map_or("\n", |at| &start[at..]);
+        let has_feed = first_end.trim_start_matches('\r').starts_with('\n');
+        Self { delimiter, newline: if has_feed { b'\n' } else { b'\r' }, dialect }
+    }
+
+    pub(super) fn count_lines(self, text: &str) -> u64 {
+        memchr_iter(self.newline, text.as_bytes()).count() as u64
+    }
+
+    /// Where the first record to end after `from` does so, judged by the quotes alone. `None`
+    /// unless more text follows it.
+    pub(super) fn record_end(self, text: &str, from: usize) -> Option<usize> {
+        let bytes = text.as_bytes();
+        let line_end = |from: usize| Some(from + memchr(self.newline, bytes.get(from..)?)? + 1);
+        let (mut at, mut end) = (0, line_end(from)?);
+        while self.dialect.quotes
+            && let Some(quote) = memchr(b'"', &bytes[at..end])
+        {
+            let before = bytes[..at + quote].iter().rfind(|&&byte| byte != b' ');
+            at += quote + 1;
+            if before.is_none_or(|&byte| byte == self.delimiter || byte == b'\n' || byte == b'\r') {
+                at += quoted_length(&bytes[at..])? + 1;
+                if at >= end {
+                    end = line_end(at)?;
+                }
+            }
+        }
+        (end < bytes.len()).then_some(end)
+    }
+}
+
+/// A position in a text, at the start of a record.
+pub(super) struct Records<'t, 'd> {
+    pub(super) syntax: Syntax<'d>,
     pub(super) rest: &'t str,
     /// The line on which `rest` begins, from 1.
     pub(super) line: u64,
-    pub(super) delimiter: u8,
-    /// The last byte of a line's end.
-    newline: u8,
-    dialect: &'t Dialect,
 }
 
-impl<'t> Records<'t> {
-    pub(super) fn new(text: &'t str, delimiter: u8, dialect: &'t Dialect) -> Self {
-        let first_end = memchr2(b'\n', b'\r', text.as_bytes()).map_or("\n", |at| &text[at..]);
-        let newline =
-            if first_end.trim_start_matches('\r').starts_with('\n') { b'\n' } else { b'\r' };
-        Self { rest: text, line: 1, delimiter, newline, dialect }
-    }
-
+impl<'t> Records<'t, '_> {
     /// Appends the cells of the next record.
     #[inline]
     pub(super) fn read(&mut self, cells: &mut Vec<Cow<'t, str>>) -> Result<(), StrayQuote> {
         loop {
             let cell = self.cell()?;
-            cells.push(if self.dialect.formula_guard { unguard(cell) } else { cell });
-            let (length, ends_record) = match self.rest.as_bytes() {
-                [] => return Ok(()),
-                [b'\r', b'\n', ..] => (2, true),
-                [b'\n' | b'\r', ..] => (1, true),
-                [byte, ..] if *byte == self.delimiter => (1, false),
-                _ => {
-                    cells.pop();
-                    return Err(StrayQuote);
-                }
+            let end = match self.rest.as_bytes() {
+                [] => Some((0, false)),
+                [b'\r', b'\n', ..] => Some((2, true)),
+                [byte @ (b'\n' | b'\r'), ..] => Some((1, *byte == self.syntax.newline)),
+                [byte, ..] if *byte == self.syntax.delimiter => None,
+                _ => return Err(StrayQuote),
             };
-            self.rest = &self.rest[length..];
-            if ends_record {
-                self.line += 1;
+            cells.push(if self.syntax.dialect.formula_guard { unguard(cell) } else { cell });
+            self.rest = &self.rest[end.map_or(1, |(length, _)| length)..];
+            if let Some((_, ends_line)) = end {
+                self.line += u64::from(ends_line);
                 return Ok(());
             }
         }
@@ -61,70 +87,58 @@ impl<'t> Records<'t> {
 
     #[inline]
     fn cell(&mut self) -> Result<Cow<'t, str>, StrayQuote> {
-        if self.dialect.quotes
+        let Syntax { delimiter, dialect, .. } = self.syntax;
+        if dialect.quotes
             && matches!(self.rest.as_bytes().first(), Some(b'"' | b' '))
             && let Some(inner) = self.rest.trim_start_matches(' ').strip_prefix('"')
         {
-            let (length, doubled) = quoted_length(inner.as_bytes()).ok_or(StrayQuote)?;
-            let cell = &inner[..length];
-            self.rest = inner[length + 1..].trim_start_matches(' ');
-            let mut cell =
-                if doubled { cell.replace("\"\"", "\"").into() } else { Cow::Borrowed(cell) };
-            if memchr2(b'\n', b'\r', cell.as_bytes()).is_some() {
-                self.line += memchr_iter(self.newline, cell.as_bytes()).count() as u64;
-                // Converting a file's line ends converts those in its cells too.
-                if self.dialect.trim && cell.contains('\r') {
-                    cell = cell.replace("\r\n", "\n").replace('\r', "\n").into();
-                }
-            }
-            return Ok(cell);
+            return self.quoted_cell(inner);
         }
-        let length = memchr3(self.delimiter, b'\n', b'\r', self.rest.as_bytes());
+        let length = memchr3(delimiter, b'\n', b'\r', self.rest.as_bytes());
         let cell;
         (cell, self.rest) = self.rest.split_at(length.unwrap_or(self.rest.len()));
-        Ok(if self.dialect.trim { trim(cell) } else { cell }.into())
+        Ok(if dialect.trim { trim(cell) } else { cell }.into())
+    }
+
+    /// `inner` follows the opening quote.
+    #[inline]
+    fn quoted_cell(&mut self, inner: &'t str) -> Result<Cow<'t, str>, StrayQuote> {
+        let bytes = inner.as_bytes();
+        let plain = memchr3(b'"', b'\n', b'\r', bytes).ok_or(StrayQuote)?;
+        let length = match bytes[plain..] {
+            [b'"', next, ..] if next != b'"' => plain,
+            _ => quoted_length(bytes).ok_or(StrayQuote)?,
+        };
+        self.rest = inner[length + 1..].trim_start_matches(' ');
+        let cell = &inner[..length];
+        if length == plain {
+            return Ok(cell.into());
+        }
+        self.line += self.syntax.count_lines(cell);
+        let cell = cell.replace("\"\"", "\"");
+        // Converting a file's line ends converts those in its cells too.
+        if self.syntax.dialect.trim && cell.contains('\r') {
+            return Ok(cell.replace("\r\n", "\n").replace('\r', "\n").into());
+        }
+        Ok(cell.into())
     }
 
     /// Goes on after a stray quote, from the next line.
     pub(super) fn skip_line(&mut self) {
-        self.rest = self.rest.split_once(char::from(self.newline)).map_or("", |(_, rest)| rest);
+        self.rest =
+            self.rest.split_once(char::from(self.syntax.newline)).map_or("", |(_, rest)| rest);
         self.line += 1;
-    }
-
-    /// Takes whole records off the front, so that threads can read them apart.
-    pub(super) fn next_chunk(&mut self) -> Option<Self> {
-        let bytes = Some(self.rest.as_bytes()).filter(|bytes| !bytes.is_empty())?;
-        let line_end = |from: usize| {
-            let found = bytes.get(from..).and_then(|rest| memchr(self.newline, rest));
-            let end = found.map_or(bytes.len(), |at| from + at + 1);
-            end + usize::from(bytes[end - 1..].starts_with(b"\r\n"))
-        };
-        let (mut at, mut end) = (0, line_end(CHUNK_BYTES));
-        while let Some(quote) = memchr(b'"', &bytes[at..end]).filter(|_| self.dialect.quotes) {
-            let before = bytes[..at + quote].iter().rfind(|&&byte| byte != b' ');
-            at += quote + 1;
-            if before.is_none_or(|byte| [self.delimiter, b'\n', b'\r'].contains(byte)) {
-                at = quoted_length(&bytes[at..]).map_or(bytes.len(), |(length, _)| at + length + 1);
-                if at >= end {
-                    end = line_end(at);
-                }
-            }
-        }
-        let chunk = Self { rest: &self.rest[..end], ..*self };
-        self.line += memchr_iter(self.newline, chunk.rest.as_bytes()).count() as u64;
-        self.rest = &self.rest[end..];
-        Some(chunk)
     }
 }
 
-/// Where the closing quote is, and whether doubled ones come before it.
+/// Where the closing quote is.
 #[inline]
-fn quoted_length(bytes: &[u8]) -> Option<(usize, bool)> {
+fn quoted_length(bytes: &[u8]) -> Option<usize> {
     let mut from = 0;
     loop {
         let quote = from + memchr(b'"', &bytes[from..])?;
         if bytes.get(quote + 1) != Some(&b'"') {
-            return Some((quote, from > 0));
+            return Some(quote);
         }
         from = quote + 2;
     }

@@ -16,7 +16,7 @@ pub(super) use self::link_table::{Discriminator, LinkTable, LinkType, Reach};
 use self::section::{Document, Section};
 pub(super) use self::table::{Dialect, Format, Table};
 use super::error::{ManifestProblem, TableError};
-use super::file::read_bytes;
+use super::file::unreadable;
 
 /// The description of one workspace's tables.
 #[derive(Debug)]
@@ -43,7 +43,7 @@ pub(super) enum Target {
 impl Manifest {
     /// Reads and checks the manifest at `path`. No table is opened yet.
     pub fn load(path: &Path) -> Result<Self, TableError> {
-        let bytes = read_bytes(path)?;
+        let bytes = std::fs::read(path).map_err(unreadable(path))?;
         let (text, _, malformed) = UTF_8.decode(&bytes);
         let document = Document { path, text: &text };
         if malformed {

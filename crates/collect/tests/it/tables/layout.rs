@@ -119,11 +119,26 @@ fn a_large_file_is_split_between_records_and_its_first_fault_is_reported() {
     assert_eq!(table.column("name"), (0..9000).map(|row| text(&name(row))).collect::<Vec<_>>());
     assert_eq!(table.entries.place(8999).row, 2 + 3 * 8999);
 
+    let mut foreign = csv.clone().into_bytes();
+    foreign[csv.find("8000 \"\"in").unwrap()] = 0xe9;
+    assert_refused(
+        read_table("t.csv", KEY, foreign),
+        "t.csv, row 24002, column \"name\": the bytes",
+    );
+
     let faulty = csv.replace("k4000,", ",").replace("k8000,", "k8000,,");
     assert_refused(
         read_table("t.csv", KEY, faulty),
         "t.csv, row 12002, column \"code\": the cell is empty",
     );
+}
+
+#[test]
+fn a_header_or_a_cell_may_be_longer_than_any_buffer() {
+    let (name, cell) = ("é".repeat(300_000), "€\n".repeat(400_000));
+    let table = read_table("t.csv", KEY, format!("code,{name}\na,\"{cell}\"\nb,x\n")).unwrap();
+    assert!(table.column(&name) == [text(&cell), text("x")]);
+    assert_eq!(table.entries.place(1).row, 400_003);
 }
 
 proptest! {
