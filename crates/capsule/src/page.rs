@@ -47,7 +47,7 @@ impl PageRequest {
 }
 
 /// The places in [`schema`] of the columns that an explanation has.
-pub(crate) const EXPLANATION_COLUMNS: &[usize] = &[0, 1, 2, 6, 7, 8, 9, 10];
+pub(crate) const EXPLANATION_COLUMNS: &[usize] = &[0, 1, 2, 5, 6, 7, 8, 9, 10];
 
 /// One page of a listing. Its extent is settled, and its rows are made when they are asked for.
 pub struct Page<'a, R> {

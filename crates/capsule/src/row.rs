@@ -57,6 +57,26 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// The name of the first column in which two rows differ.
+    pub fn first_difference(&self, other: &Self) -> Option<&'static str> {
+        let columns = [
+            ("role", self.section.role() == other.section.role()),
+            ("kind", self.section.kind() == other.section.kind()),
+            ("id", self.id == other.id),
+            ("labels", self.labels == other.labels),
+            ("digest", self.digest == other.digest),
+            ("stable", self.stable == other.stable),
+            ("reason", self.reason == other.reason),
+            ("root", self.root == other.root),
+            ("predecessor", self.predecessor == other.predecessor),
+            ("via_link", self.via_link == other.via_link),
+            ("depth", self.depth == other.depth),
+            ("links", self.links == other.links),
+            ("evidence", self.evidence == other.evidence),
+        ];
+        columns.into_iter().find(|(_, is_equal)| !is_equal).map(|(name, _)| name)
+    }
+
     /// The row's evidence, if it discloses any.
     pub fn disclosure(&self) -> Option<Disclosure> {
         serde_json::from_str(self.evidence?).ok()

@@ -10,7 +10,7 @@ use crate::{CapsuleError, RUN_ROWS, Role, Row, Run, RunBuilder, Section};
 pub enum Detail {
     /// All of them.
     Full,
-    /// Only `id`, `reason`, `root`, `predecessor`, `via_link` and `depth`. The rest may be empty.
+    /// All but `labels`, `digest` and `evidence`, which may be empty.
     Explanation,
 }
 

@@ -124,6 +124,12 @@ impl Run {
         &self.batch
     }
 
+    /// About how much memory the rows take.
+    pub fn bytes(&self) -> usize {
+        let sizes = self.columns().iter().map(|column| column.to_data().get_slice_memory_size());
+        sizes.flatten().sum()
+    }
+
     pub(crate) fn columns(&self) -> &[ArrayRef] {
         self.batch.columns()
     }

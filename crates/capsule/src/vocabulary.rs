@@ -146,7 +146,7 @@ impl Kind {
     }
 
     /// The order of rows of this kind: id order, or link order.
-    pub(crate) fn compare(self, a: &str, b: &str) -> Ordering {
+    pub fn compare(self, a: &str, b: &str) -> Ordering {
         match self {
             _ if a == b => Ordering::Equal,
             Self::Link => LinkId::parse(a).cmp(&LinkId::parse(b)),

@@ -6,6 +6,7 @@
 
 #[cfg(feature = "s3")]
 mod s3;
+mod slice;
 
 use std::error::Error;
 use std::io;
@@ -16,6 +17,9 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(io_hint),
         #[cfg(feature = "s3")]
         error.downcast_ref().and_then(s3::hint),
+        error.downcast_ref().and_then(slice::hint),
+        error.downcast_ref().and_then(slice::capsule_hint),
+        error.downcast_ref().and_then(slice::cursor_hint),
     ];
     hints.into_iter().flatten().next()
 }

@@ -1,0 +1,78 @@
+use std::path::PathBuf;
+
+use arrow_array::RecordBatch;
+use frostline_capsule::{Capsule, DiffCounts, diff_schema};
+
+use crate::commands::slice::limits::LimitArgs;
+use crate::commands::slice::{source, warn};
+use crate::error::CommandResult;
+use crate::location::VersionArgs;
+use crate::rows::{Format, FormatArgs};
+use crate::ui;
+
+/// List the members that differ between two capsules. This needs no store
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline capsule diff paper.arrow paper-2.arrow")]
+pub(crate) struct DiffArgs {
+    /// The earlier capsule
+    old: PathBuf,
+    /// The later capsule
+    new: PathBuf,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+/// Evaluate a capsule's selector again, and list what would come, go and change
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline capsule rerun paper.arrow --store store --version v2")]
+pub(crate) struct RerunArgs {
+    /// The capsule
+    file: PathBuf,
+    #[command(flatten)]
+    source: VersionArgs,
+    #[command(flatten)]
+    format: FormatArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub(crate) fn diff(args: DiffArgs) -> CommandResult {
+    let (old, new) = (Capsule::open(&args.old)?, Capsule::open(&args.new)?);
+    print(args.format, |take| frostline_capsule::diff(&old, &new, take))
+}
+
+pub(crate) fn rerun(args: RerunArgs) -> CommandResult {
+    let capsule = Capsule::open(&args.file)?;
+    let source = source(&args.source.store.store()?, args.source.version.as_deref())?;
+    let progress = ui::progress("Selecting");
+    let rerun = frostline_slice::rerun(&source, &capsule, &args.limits.options())?;
+    drop(progress);
+    warn(rerun.warnings());
+    print(args.format, |take| rerun.diff(take))
+}
+
+type Take<'a> = &'a mut dyn FnMut(RecordBatch) -> CommandResult;
+
+fn print(
+    format: FormatArgs,
+    diff: impl FnOnce(Take<'_>) -> CommandResult<DiffCounts>,
+) -> CommandResult {
+    let schema = diff_schema();
+    // Two digests would not fit a person's screen.
+    let shown = |at: &usize| {
+        format.format != Format::Table || !schema.field(*at).name().ends_with("digest")
+    };
+    let shown: Vec<_> = (0..schema.fields().len()).filter(shown).collect();
+    let mut printer = format.printer(&schema.project(&shown)?)?;
+    let DiffCounts { added, removed, changed, role } =
+        diff(&mut |batch| printer.write(&batch.project(&shown)?))?;
+    printer.finish()?;
+    ui::note(format_args!(
+        "{added} added, {removed} removed, {changed} changed, {role} in another role"
+    ));
+    Ok(())
+}

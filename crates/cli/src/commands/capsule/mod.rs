@@ -1,0 +1,37 @@
+//! `capsule`: everything that starts from a capsule file.
+
+mod compare;
+mod project;
+mod revise;
+mod show;
+mod validate;
+
+use crate::error::CommandResult;
+
+/// Read, check, revise and compare capsules
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    Show(show::Args),
+    Validate(validate::Args),
+    Revise(revise::Args),
+    Diff(compare::DiffArgs),
+    Rerun(compare::RerunArgs),
+    Project(project::Args),
+}
+
+pub(crate) fn run(args: Args) -> CommandResult {
+    match args.action {
+        Action::Show(args) => show::run(args),
+        Action::Validate(args) => validate::run(args),
+        Action::Revise(args) => revise::run(args),
+        Action::Diff(args) => compare::diff(args),
+        Action::Rerun(args) => compare::rerun(args),
+        Action::Project(args) => project::run(args),
+    }
+}

@@ -1,0 +1,45 @@
+use std::path::PathBuf;
+
+use frostline_capsule::Capsule;
+use frostline_slice::{Projected, validate};
+
+use crate::commands::slice::limits::LimitArgs;
+use crate::error::CommandResult;
+use crate::location::{Location, StoreArgs};
+use crate::ui;
+
+/// Validate a capsule, then retain its members alone as a new Version
+///
+/// The new Version holds nothing else of the old one, and outlives its release.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  frostline capsule project paper.arrow --store store --retain paper
+  frostline capsule project paper.arrow --store store --into public --retain paper")]
+pub(crate) struct Args {
+    /// The capsule
+    file: PathBuf,
+    #[command(flatten)]
+    store: StoreArgs,
+    /// The new Version's name
+    #[arg(long, value_name = "NAME")]
+    retain: String,
+    /// Put the new Version in this store instead
+    #[arg(long, value_name = "STORE")]
+    into: Option<Location>,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub(crate) fn run(args: Args) -> CommandResult {
+    let (capsule, store) = (Capsule::open(&args.file)?, args.store.open()?);
+    let progress = ui::progress("Projecting");
+    let validated = validate(&store, &capsule, &args.limits.options())?;
+    let into = args.into.map_or(Ok(store), |into| into.store())?;
+    let Projected { digest, entries, links } = validated.project(&into, &args.retain)?;
+    drop(progress);
+    let (entries, links) =
+        (ui::count(entries, "entry", "entries"), ui::count(links, "link", "links"));
+    ui::note(format_args!("Retained {entries} and {links} as Version {}", args.retain));
+    Ok(ui::out(digest)?)
+}

@@ -1,0 +1,41 @@
+use std::path::PathBuf;
+
+use frostline_capsule::{Capsule, Rows};
+use frostline_slice::{Taken, validate};
+
+use crate::commands::slice::limits::LimitArgs;
+use crate::error::CommandResult;
+use crate::location::StoreArgs;
+use crate::ui;
+
+/// Check every row and commitment of a capsule against its Version
+///
+/// The Version is found by its digest, under whatever name the store retains it.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline capsule validate paper.arrow --store store")]
+pub(crate) struct Args {
+    /// The capsule
+    file: PathBuf,
+    #[command(flatten)]
+    store: StoreArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+pub(crate) fn run(args: Args) -> CommandResult {
+    let capsule = Capsule::open(&args.file)?;
+    let progress = ui::progress("Validating");
+    let validated = validate(&args.store.open()?, &capsule, &args.limits.options())?;
+    drop(progress);
+    let (counts, version) = (capsule.counts()?, capsule.context().version);
+    ui::out(format_args!("{} is valid: {counts} of Version {version}", args.file.display()))?;
+    let taken = match validated.taken() {
+        Taken::Nothing => return Ok(()),
+        Taken::QueryResults => "its query or search was not run again",
+        Taken::Membership => "its active rows were chosen at another Version",
+    };
+    ui::labelled("note", format_args!("{taken}; `frostline capsule rerun` evaluates its selector"));
+    Ok(())
+}

@@ -1,0 +1,130 @@
+//! `slice`, and the options that it shares with `capsule`.
+
+pub(super) mod limits;
+pub(super) mod page;
+mod selector;
+
+use std::path::PathBuf;
+
+use frostline_capsule::Frozen;
+use frostline_slice::{Slice, Source, Unstable, Warning};
+use frostline_store::Store;
+
+use self::limits::LimitArgs;
+use self::page::PageArgs;
+use self::selector::SelectorArgs;
+use crate::error::CommandResult;
+use crate::location::{StoreArgs, VersionArgs};
+use crate::ui;
+
+/// Select part of a graph, and list it or freeze it as a capsule
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    Show(Show),
+    Freeze(Freeze),
+}
+
+/// List a selection of the current generation or of a Version
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  frostline slice show --store store --key lab:relax-2 --depth 2 --direction out
+  frostline slice show --store store --filter Paper.year=2021 --inner-links --page counts
+  frostline slice show --store store --version v1 --request request.json --page-size 100")]
+struct Show {
+    #[command(flatten)]
+    source: VersionArgs,
+    #[command(flatten)]
+    selector: SelectorArgs,
+    #[command(flatten)]
+    page: PageArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+/// Write a selection of a retained Version as a capsule
+///
+/// Equal selections of equal content are equal files. A capsule does not keep its Version from
+/// being released.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline slice freeze --store store --version v1 --key lab:relax-2 --depth 2 -o paper.arrow")]
+struct Freeze {
+    #[command(flatten)]
+    store: StoreArgs,
+    /// The retained Version to select from; required
+    #[arg(long, value_name = "NAME")]
+    version: Option<String>,
+    #[command(flatten)]
+    output: OutputArgs,
+    #[command(flatten)]
+    selector: SelectorArgs,
+    #[command(flatten)]
+    limits: LimitArgs,
+}
+
+/// Where a capsule goes.
+#[derive(clap::Args)]
+pub(super) struct OutputArgs {
+    /// The capsule to write
+    #[arg(short, long, value_name = "FILE")]
+    output: PathBuf,
+    /// Freeze even if the Version has store-minted ids, which a rebuild may change
+    #[arg(long)]
+    allow_unstable: bool,
+}
+
+impl OutputArgs {
+    /// Writes the capsule, and prints its fingerprint.
+    pub(super) fn freeze(&self, slice: &Slice) -> CommandResult {
+        let unstable = if self.allow_unstable { Unstable::Allow } else { Unstable::Refuse };
+        let progress = ui::progress("Freezing");
+        let Frozen { fingerprint, counts, .. } = slice.freeze_to(&self.output, unstable)?;
+        drop(progress);
+        ui::note(format_args!("Froze {counts} as {}", self.output.display()));
+        Ok(ui::out(fingerprint)?)
+    }
+}
+
+pub(crate) fn run(args: Args) -> CommandResult {
+    match args.action {
+        Action::Show(show) => {
+            let source = source(&show.source.store.store()?, show.source.version.as_deref())?;
+            let request = show.page.request()?;
+            // A stale cursor comes first: what it selected may be gone from the new head.
+            if let Some(cursor) = request.cursor {
+                cursor.check_source(source.kind(), source.generation().digest())?;
+            }
+            let slice = evaluate(&source, show.selector, &show.limits)?;
+            show.page.print(&slice, || slice.page(&request))
+        }
+        Action::Freeze(freeze) => {
+            let version = freeze.version.ok_or(frostline_slice::SliceError::NotRetained)?;
+            let source = Source::version(&freeze.store.open()?, &version)?;
+            freeze.output.freeze(&evaluate(&source, freeze.selector, &freeze.limits)?)
+        }
+    }
+}
+
+pub(super) fn source(store: &Store, version: Option<&str>) -> CommandResult<Source> {
+    Ok(version.map_or_else(|| Source::head(store), |name| Source::version(store, name))?)
+}
+
+pub(super) fn warn(warnings: &[Warning]) {
+    warnings.iter().for_each(ui::warn);
+}
+
+fn evaluate(source: &Source, selector: SelectorArgs, limits: &LimitArgs) -> CommandResult<Slice> {
+    let request = selector.request()?;
+    let _progress = ui::progress("Selecting");
+    let slice = Slice::evaluate(source, &request, &limits.options())?;
+    warn(slice.warnings());
+    Ok(slice)
+}

@@ -1,0 +1,116 @@
+use std::path::PathBuf;
+use std::{fs, io};
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use frostline_slice::{Filter, Request, Way};
+
+use crate::error::{CommandError, CommandResult, Context};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Selector")]
+pub(super) struct SelectorArgs {
+    #[command(flatten)]
+    flags: SelectorFlags,
+    /// Read the selector from a JSON file instead, or from stdin with `-`
+    #[arg(long, value_name = "FILE", conflicts_with = "SelectorFlags")]
+    request: Option<PathBuf>,
+}
+
+#[derive(clap::Args)]
+struct SelectorFlags {
+    /// Start from the entry or link with this id
+    #[arg(long = "id", value_name = "ID")]
+    ids: Vec<String>,
+    /// Start from the entry with this source key
+    #[arg(long = "key", value_name = "KEY")]
+    keys: Vec<String>,
+    /// Start from the entries with this label and value
+    #[arg(long = "filter", value_name = "LABEL.PROPERTY=VALUE")]
+    filters: Vec<Filter>,
+    /// Start from every entry, link and path that this query returns
+    #[arg(long, value_name = "TEXT")]
+    query: Option<String>,
+    /// Give the query's $NAME a value: JSON, or else text
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter, requires = "query")]
+    parameters: Vec<(String, serde_json::Value)>,
+    /// Start from the entries that best match these words
+    #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
+    search: Option<String>,
+    /// Search only entries with this label
+    #[arg(long = "label", value_name = "L", requires = "search")]
+    labels: Vec<String>,
+    /// Search only this property [default: all that hold text]
+    #[arg(long = "search-property", value_name = "NAME", requires = "search")]
+    search_properties: Vec<String>,
+    /// How many hits of the search to take [default: 100]
+    #[arg(long, value_name = "N", requires = "search")]
+    hits: Option<u32>,
+    /// Traverse N links from the starting entries
+    #[arg(long, value_name = "N")]
+    depth: Option<u32>,
+    /// Which way to traverse [default: both]
+    #[arg(long, requires = "depth")]
+    #[arg(value_parser = PossibleValuesParser::new(["out", "in", "both"]).try_map(|way| way.parse::<Way>()))]
+    direction: Option<Way>,
+    /// Traverse only links of this type
+    #[arg(long = "link-type", value_name = "T", requires = "depth")]
+    link_types: Vec<String>,
+    /// Add every link between two selected entries
+    #[arg(long)]
+    inner_links: bool,
+    /// Add this entry or link, without traversing from it
+    #[arg(long, value_name = "ID")]
+    include: Vec<String>,
+    /// Take out this link, or this entry with its links
+    #[arg(long, value_name = "ID")]
+    exclude: Vec<String>,
+}
+
+fn parameter(text: &str) -> Result<(String, serde_json::Value), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+}
+
+impl SelectorArgs {
+    pub(super) fn request(self) -> CommandResult<Request> {
+        let request = match self.request {
+            Some(path) => {
+                let context = || format!("cannot read the request {}", path.display());
+                let text = match path.to_str() {
+                    Some("-") => io::read_to_string(io::stdin()),
+                    _ => fs::read_to_string(&path),
+                };
+                Request::from_json(&text.context(context)?).context(context)?
+            }
+            None => self.flags.request(),
+        };
+        if request.is_empty() {
+            return Err(CommandError::new("the selector has nothing to start from")
+                .hint("Give --id, --key, --filter, --query or --search."));
+        }
+        Ok(request)
+    }
+}
+
+impl SelectorFlags {
+    fn request(self) -> Request {
+        Request {
+            ids: self.ids.into_iter().collect(),
+            keys: self.keys.into_iter().collect(),
+            filters: self.filters.into_iter().collect(),
+            query: self.query,
+            parameters: self.parameters.into_iter().collect(),
+            search: self.search,
+            labels: self.labels.into_iter().collect(),
+            search_properties: self.search_properties.into_iter().collect(),
+            hits: self.hits,
+            depth: self.depth,
+            direction: self.direction,
+            link_types: self.link_types.into_iter().collect(),
+            inner_links: self.inner_links,
+            include: self.include.into_iter().collect(),
+            exclude: self.exclude.into_iter().collect(),
+            ..Request::new()
+        }
+    }
+}

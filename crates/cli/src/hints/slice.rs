@@ -1,0 +1,72 @@
+use frostline_capsule::{CapsuleError, CursorError, Fault};
+use frostline_slice::{Mismatch, SliceError};
+
+use super::for_error;
+
+pub(super) fn hint(error: &SliceError) -> Option<String> {
+    let hint = match error {
+        SliceError::Store(error) => return for_error(error),
+        SliceError::Capsule(error) => return for_error(error),
+        SliceError::Cursor(error) => return for_error(error),
+        SliceError::Limit { limit, .. } => {
+            let flag = limit.name().replace('_', "-");
+            return Some(format!("Select less, or raise the limit with --{flag}."));
+        }
+        SliceError::UnknownIds(_) | SliceError::UnknownKeys(_) => {
+            "`frostline entries` lists the keys and the ids of entries."
+        }
+        SliceError::NotRetained => {
+            "Retain one with `frostline version retain NAME`, then give --version NAME."
+        }
+        SliceError::Unstable { .. } => {
+            "Collect with a ledger and stable keys, or accept the risk with --allow-unstable."
+        }
+        SliceError::VersionGone { is_current: true, .. } => {
+            "The current generation has that content. Retain it with `frostline version retain NAME`."
+        }
+        SliceError::VersionGone { .. } => {
+            "A rebuild from the same sources and ledger brings it back: collect them with \
+             --retain NAME. `frostline capsule show` works without it."
+        }
+        SliceError::Invalid { source: Mismatch::Checkpoint { .. }, .. } => {
+            "Rebuild the Version with the ledger that the capsule was made with."
+        }
+        SliceError::Invalid { .. } => {
+            "The file was changed after it was frozen. Get the original, or freeze it again."
+        }
+        SliceError::MembersGone(_) => {
+            "Take them out with --exclude ID, or all with --drop-missing."
+        }
+        SliceError::ExcludedButRequired(_) => {
+            "Use `frostline capsule revise` to --include them, or to --exclude what needs them."
+        }
+        _ => return None,
+    };
+    Some(hint.into())
+}
+
+pub(super) fn capsule_hint(error: &CapsuleError) -> Option<String> {
+    let hint = match error {
+        CapsuleError::Cursor(error) => return for_error(error),
+        CapsuleError::Occupied(_) => "Choose another path, or remove it first.",
+        CapsuleError::Read { fault, .. } => match fault {
+            Fault::Io(_) => return None,
+            Fault::NotArrow | Fault::Foreign => "`frostline slice freeze` makes capsules.",
+            Fault::UnknownFormat(_) => "A later release of Frostline may read it.",
+            _ => "Get another copy, or freeze the same selection of its Version again.",
+        },
+        _ => return None,
+    };
+    Some(hint.into())
+}
+
+pub(super) fn cursor_hint(error: &CursorError) -> Option<String> {
+    let hint = match error {
+        CursorError::Malformed => "Give the whole token that followed `next:`.",
+        CursorError::HeadMoved => {
+            "Start again without --cursor. Cursors on a retained --version do not go stale."
+        }
+        _ => "Repeat the command that gave the cursor, or start again without --cursor.",
+    };
+    Some(hint.into())
+}

@@ -1,0 +1,136 @@
+//! Limits, cancellation and caches: what affects whether a slice is made, and never what it holds.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use serde::Deserialize;
+
+use crate::SliceError;
+
+/// Something that can be limited. In JSON its name is that of [`Limit::name`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+pub enum Limit {
+    /// Rows of all roles together.
+    #[serde(rename = "max_rows")]
+    Rows,
+    /// Active rows.
+    #[serde(rename = "max_active")]
+    Active,
+    /// Required rows.
+    #[serde(rename = "max_required")]
+    Required,
+    /// Boundary rows.
+    #[serde(rename = "max_boundary")]
+    Boundary,
+    /// What selectors return, and the links read from there on. A query's own work is not counted.
+    #[serde(rename = "max_decoded_rows")]
+    DecodedRows,
+    /// Bytes for the entries and links that have been found.
+    #[serde(rename = "max_memory")]
+    Memory,
+    /// Bytes for each query and filter.
+    #[serde(rename = "max_query_memory")]
+    QueryMemory,
+    /// Bytes of the capsule file.
+    #[serde(rename = "max_bytes")]
+    Bytes,
+}
+
+impl Limit {
+    /// The name, what is counted, and the default.
+    fn facts(self) -> (&'static str, &'static str, u64) {
+        match self {
+            Self::Rows => ("max_rows", "rows", 50_000_000),
+            Self::Active => ("max_active", "active rows", 50_000_000),
+            Self::Required => ("max_required", "required rows", 50_000_000),
+            Self::Boundary => ("max_boundary", "boundary rows", 50_000_000),
+            Self::DecodedRows => ("max_decoded_rows", "decoded rows", 2_000_000_000),
+            Self::Memory => ("max_memory", "bytes of collection memory", 4 << 30),
+            Self::QueryMemory => ("max_query_memory", "bytes of query memory", 4 << 30),
+            Self::Bytes => ("max_bytes", "bytes as a capsule", 32 << 30),
+        }
+    }
+
+    /// Such as `max_rows`.
+    pub fn name(self) -> &'static str {
+        self.facts().0
+    }
+
+    /// The value where none is set.
+    pub fn default_value(self) -> u64 {
+        self.facts().2
+    }
+}
+
+/// What is counted, such as `boundary rows`.
+impl fmt::Display for Limit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.facts().1)
+    }
+}
+
+/// The limits that differ from their defaults. Going over one fails with no partial result.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
+pub struct Limits(BTreeMap<Limit, u64>);
+
+impl Limits {
+    /// Sets one limit.
+    #[must_use]
+    pub fn with(mut self, limit: Limit, value: u64) -> Self {
+        self.0.insert(limit, value);
+        self
+    }
+
+    /// The value of one limit.
+    pub fn get(&self, limit: Limit) -> u64 {
+        self.0.get(&limit).copied().unwrap_or(limit.default_value())
+    }
+
+    /// These limits, with those of `others` where none is set.
+    pub(crate) fn or(&self, others: &Self) -> Self {
+        Self(others.0.iter().chain(&self.0).map(|(limit, value)| (*limit, *value)).collect())
+    }
+
+    /// Whether the caller has lowered a limit on the rows of a slice.
+    pub(crate) fn bound_rows(&self) -> bool {
+        let limits = [Limit::Rows, Limit::Active, Limit::Required, Limit::Boundary];
+        limits.into_iter().any(|limit| self.get(limit) < limit.default_value())
+    }
+
+    pub(crate) fn check(&self, limit: Limit, used: usize) -> Result<(), SliceError> {
+        let value = self.get(limit);
+        if used as u64 > value { Err(SliceError::Limit { limit, value }) } else { Ok(()) }
+    }
+}
+
+/// How to do the work.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub(crate) limits: Limits,
+    pub(crate) cancel: Arc<AtomicBool>,
+    #[cfg(feature = "search")]
+    pub(crate) search_cache: Option<frostline_search::Cache>,
+}
+
+impl Options {
+    /// Sets limits, which take precedence over a request's own.
+    #[must_use]
+    pub fn limits(self, limits: Limits) -> Self {
+        Self { limits, ..self }
+    }
+
+    /// Stops the work soon after `cancel` is set.
+    #[must_use]
+    pub fn cancel(self, cancel: Arc<AtomicBool>) -> Self {
+        Self { cancel, ..self }
+    }
+
+    /// Keeps search indexes here. Without a cache, each search builds its own.
+    #[cfg(feature = "search")]
+    #[must_use]
+    pub fn search_cache(self, search_cache: Option<frostline_search::Cache>) -> Self {
+        Self { search_cache, ..self }
+    }
+}

@@ -1,0 +1,125 @@
+//! New selections from a capsule: a revision of it, or its selector run again.
+
+use std::collections::BTreeSet;
+
+use arrow_array::RecordBatch;
+use frostline_capsule::{Capsule, CapsuleError, DiffCounts, Revision, Rows, Section};
+use frostline_key::LinkId;
+use frostline_store::Store;
+
+use crate::base::{Base, Carried};
+use crate::objects::{Object, Objects};
+use crate::validate::stored_plan;
+use crate::{Names, Options, Slice, SliceError, Source, Warning, validate};
+
+/// How to revise a capsule.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Changes {
+    /// Ids of entries or links to make active.
+    pub include: BTreeSet<String>,
+    /// Ids of entries or links to take out. An entry takes its links with it.
+    pub exclude: BTreeSet<String>,
+    /// The name of the Version to move to; otherwise the capsule's own.
+    pub version: Option<String>,
+    /// Leave out active objects that the Version lacks, rather than refuse.
+    pub drop_missing: bool,
+}
+
+/// Validates `capsule`, keeps its active objects and their reasons, applies `changes`, and finds
+/// the required rows and the boundary afresh. The selector is not run.
+///
+/// Freezing the result gives a capsule that records `capsule` as its parent.
+pub fn revise(
+    store: &Store,
+    capsule: &Capsule,
+    changes: &Changes,
+    options: &Options,
+) -> Result<Slice, SliceError> {
+    let own = validate(store, capsule, options)?.slice().plan.source.clone();
+    let source = changes.version.as_ref().map_or(Ok(own), |name| Source::version(store, name))?;
+    let generation = &source.generation;
+    let mut plan = stored_plan(&source, capsule, options)?;
+
+    let mut gone = Vec::new();
+    let carried = Carried::new(generation, capsule, &plan.budget, &mut gone)?;
+    let is_excluded = |id: &str| changes.exclude.contains(id);
+    let is_meant = |id: &&String| {
+        is_excluded(id)
+            || LinkId::parse(id)
+                .is_some_and(|link| is_excluded(&link.from) || is_excluded(&link.to))
+    };
+    let dropped: Vec<_> = gone.iter().filter(|id| !is_meant(id)).cloned().collect();
+    if !changes.drop_missing {
+        Names(dropped.clone()).refuse(SliceError::MembersGone)?;
+    }
+
+    let mut left_out = dropped.clone();
+    for section in [Section::REQUIRED_ENTRIES, Section::REQUIRED_LINKS] {
+        for run in capsule.runs(section)? {
+            for row in run?.rows() {
+                if Object::find(generation, row.id)?.is_none() {
+                    left_out.push(row.id.into());
+                }
+            }
+        }
+    }
+
+    // A member that is gone may be excluded by name, though the Version does not know it.
+    let (gone, mut unknown): (BTreeSet<_>, _) =
+        (gone.iter().chain(&left_out).collect(), Vec::new());
+    let exclude = changes.exclude.iter().filter(|id| !gone.contains(id));
+    Objects::find(generation, changes.include.iter().chain(exclude), &mut unknown)?;
+    Names(unknown).refuse(SliceError::UnknownIds)?;
+
+    if !left_out.is_empty() {
+        plan.notes.warnings.push(Warning::Dropped(Names(left_out)));
+    }
+    plan.revisions.push(Revision {
+        parent: capsule.fingerprint(),
+        parent_version: capsule.context().version,
+        include: changes.include.iter().cloned().collect(),
+        exclude: changes.exclude.iter().cloned().collect(),
+        dropped,
+    });
+    plan.adjust(Base::Carried(carried))
+}
+
+/// A capsule's selector, evaluated again. See [`rerun`].
+#[derive(Debug)]
+pub struct Rerun<'a> {
+    capsule: &'a Capsule,
+    slice: Slice,
+}
+
+/// Evaluates the selector of `capsule`, with each revision's includes and excludes, against
+/// `source`. The capsule's own Version is not needed. Ids and keys that `source` lacks are warnings.
+pub fn rerun<'a>(
+    source: &Source,
+    capsule: &'a Capsule,
+    options: &Options,
+) -> Result<Rerun<'a>, SliceError> {
+    let mut slice = stored_plan(source, capsule, options)?.run()?;
+    let notes = &mut slice.plan.notes;
+    let unknown = [&notes.unknown_ids[..], &notes.unknown_keys].concat();
+    if !unknown.is_empty() {
+        notes.warnings.push(Warning::Unknown(Names(unknown)));
+    }
+    // So that a limit fails here, and not after some rows of the difference.
+    slice.required()?;
+    Ok(Rerun { capsule, slice })
+}
+
+impl Rerun<'_> {
+    /// What the caller may not have meant.
+    pub fn warnings(&self) -> &[Warning] {
+        self.slice.warnings()
+    }
+
+    /// What would come, go and change, as [`frostline_capsule::diff`] gives it.
+    pub fn diff<E: From<SliceError> + From<CapsuleError>>(
+        &self,
+        take: impl FnMut(RecordBatch) -> Result<(), E>,
+    ) -> Result<DiffCounts, E> {
+        frostline_capsule::diff(self.capsule, &self.slice, take)
+    }
+}

@@ -1,0 +1,145 @@
+//! The selectors that other crates evaluate, each behind its feature.
+
+pub(crate) use with_query::{filter, query};
+pub(crate) use with_search::search;
+
+#[cfg(feature = "query")]
+mod with_query {
+    use std::collections::BTreeMap;
+
+    use frostline_query::{Query, QueryError, Selection};
+    use frostline_store::{Generation, Value};
+
+    use crate::objects::Objects;
+    use crate::{Filter, Limit, Options, Request, SliceError, Warning};
+
+    pub(crate) fn filter(
+        generation: &Generation,
+        filter: &Filter,
+        options: &Options,
+    ) -> Result<Objects, SliceError> {
+        let query = Query::filter(&filter.label, &filter.property, &filter.value);
+        let Selection { entries, links, .. } =
+            select(generation, &query, BTreeMap::new(), options)?;
+        Ok(Objects { entries, links })
+    }
+
+    pub(crate) fn query(
+        generation: &Generation,
+        text: &str,
+        request: &Request,
+        options: &Options,
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Objects, SliceError> {
+        let query = Query::parse(text).map_err(SliceError::Query)?;
+        let selection = select(generation, &query, values(&request.parameters), options)?;
+        warnings.extend(selection.warnings.iter().map(|text| Warning::Query(text.to_string())));
+        Ok(Objects { entries: selection.entries, links: selection.links })
+    }
+
+    fn select(
+        generation: &Generation,
+        query: &Query,
+        parameters: BTreeMap<String, Value>,
+        options: &Options,
+    ) -> Result<Selection, SliceError> {
+        let (limit, cancel) = (Limit::QueryMemory, options.cancel.clone());
+        let value = options.limits.get(limit);
+        let memory_limit = value.try_into().unwrap_or(usize::MAX);
+        let options = frostline_query::Options { parameters, memory_limit, cancel };
+        query.select(generation, &options).map_err(|error| match error {
+            QueryError::MemoryLimit { .. } => SliceError::Limit { limit, value },
+            QueryError::Cancelled => SliceError::Cancelled,
+            error => SliceError::Query(error),
+        })
+    }
+
+    fn values<'a>(
+        json: impl IntoIterator<Item = (&'a String, &'a serde_json::Value)>,
+    ) -> BTreeMap<String, Value> {
+        json.into_iter().map(|(name, json)| (name.clone(), value(json))).collect()
+    }
+
+    fn value(json: &serde_json::Value) -> Value {
+        use serde_json::Value as Json;
+        match json {
+            Json::Null => Value::Null,
+            Json::Bool(bool) => Value::Bool(*bool),
+            Json::Number(number) => match number.as_i64() {
+                Some(integer) => Value::Int(integer),
+                None => number.as_f64().map_or(Value::Null, Value::Float),
+            },
+            Json::String(text) => Value::Text(text.clone()),
+            Json::Array(items) => Value::List(items.iter().map(value).collect()),
+            Json::Object(fields) => Value::Map(values(fields)),
+        }
+    }
+}
+
+#[cfg(not(feature = "query"))]
+mod with_query {
+    use frostline_store::Generation;
+
+    use crate::objects::Objects;
+    use crate::{Filter, Options, Request, SliceError, Warning};
+
+    pub(crate) fn filter(_: &Generation, _: &Filter, _: &Options) -> Result<Objects, SliceError> {
+        Err(SliceError::Feature("query"))
+    }
+
+    pub(crate) fn query(
+        _: &Generation,
+        _: &str,
+        _: &Request,
+        _: &Options,
+        _: &mut Vec<Warning>,
+    ) -> Result<Objects, SliceError> {
+        Err(SliceError::Feature("query"))
+    }
+}
+
+#[cfg(feature = "search")]
+mod with_search {
+    use frostline_search::{Index, IndexOptions, SearchError};
+    use frostline_store::{Generation, Node};
+
+    use crate::{DEFAULT_HITS, Options, Request, SliceError};
+
+    pub(crate) fn search(
+        generation: &Generation,
+        words: &str,
+        request: &Request,
+        options: &Options,
+    ) -> Result<Vec<Node>, SliceError> {
+        let options = IndexOptions {
+            properties: request.search_properties.iter().cloned().collect(),
+            cache: options.search_cache.clone(),
+            cancel: options.cancel.clone(),
+        };
+        let labels: Vec<_> = request.labels.iter().cloned().collect();
+        let count = request.hits.unwrap_or(DEFAULT_HITS) as usize;
+        match Index::open(generation, &options)
+            .and_then(|index| index.search(words, &labels, count))
+        {
+            Ok(hits) => Ok(hits.into_iter().map(|hit| hit.node).collect()),
+            Err(SearchError::Cancelled) => Err(SliceError::Cancelled),
+            Err(error) => Err(SliceError::Search(error)),
+        }
+    }
+}
+
+#[cfg(not(feature = "search"))]
+mod with_search {
+    use frostline_store::{Generation, Node};
+
+    use crate::{Options, Request, SliceError};
+
+    pub(crate) fn search(
+        _: &Generation,
+        _: &str,
+        _: &Request,
+        _: &Options,
+    ) -> Result<Vec<Node>, SliceError> {
+        Err(SliceError::Feature("search"))
+    }
+}

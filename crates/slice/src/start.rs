@@ -1,0 +1,77 @@
+//! Where a selection starts: the union of its ids, keys, filters, query and search.
+
+use frostline_capsule::Reason;
+use frostline_store::{Generation, Link, Node};
+
+use crate::objects::{Objects, Pick};
+use crate::{Options, Request, SliceError, Warning};
+
+/// The starting entries and links, in any order and perhaps repeated.
+#[derive(Debug, Default)]
+pub(crate) struct Start {
+    pub(crate) entries: Vec<Pick<Node>>,
+    pub(crate) links: Vec<Pick<Link>>,
+}
+
+/// What came up while a request was matched against a graph.
+#[derive(Debug, Default)]
+pub(crate) struct Notes {
+    pub(crate) unknown_ids: Vec<String>,
+    pub(crate) unknown_keys: Vec<String>,
+    pub(crate) warnings: Vec<Warning>,
+}
+
+impl Start {
+    /// The part that the graph alone determines: ids, keys and filters.
+    pub(crate) fn named(
+        generation: &Generation,
+        request: &Request,
+        options: &Options,
+        notes: &mut Notes,
+    ) -> Result<Self, SliceError> {
+        let mut start = Self::default();
+        start.add(Objects::find(generation, &request.ids, &mut notes.unknown_ids)?, Reason::Id);
+        for key in &request.keys {
+            match generation.find_key(key)? {
+                Some(node) => start.entries.extend(Pick::all([node], Reason::Key)),
+                None => notes.unknown_keys.push(key.clone()),
+            }
+        }
+        for filter in &request.filters {
+            let matches = crate::selectors::filter(generation, filter, options)?;
+            if matches.entries.is_empty() {
+                notes.warnings.push(Warning::EmptyFilter(filter.clone()));
+            }
+            start.add(matches, Reason::Filter);
+        }
+        Ok(start)
+    }
+
+    /// All of the start: [`Self::named`], then the query and the search.
+    pub(crate) fn find(
+        generation: &Generation,
+        request: &Request,
+        options: &Options,
+        notes: &mut Notes,
+    ) -> Result<Self, SliceError> {
+        let mut start = Self::named(generation, request, options, notes)?;
+        if let Some(text) = &request.query {
+            let warnings = &mut notes.warnings;
+            let returned = crate::selectors::query(generation, text, request, options, warnings)?;
+            start.add(returned, Reason::Query);
+        }
+        if let Some(words) = &request.search {
+            let hits = crate::selectors::search(generation, words, request, options)?;
+            if hits.is_empty() {
+                notes.warnings.push(Warning::NoHits);
+            }
+            start.entries.extend(Pick::all(hits, Reason::Search));
+        }
+        Ok(start)
+    }
+
+    pub(crate) fn add(&mut self, objects: Objects, reason: Reason) {
+        self.entries.extend(Pick::all(objects.entries, reason));
+        self.links.extend(Pick::all(objects.links, reason));
+    }
+}

@@ -1,0 +1,239 @@
+//! Checks a capsule against its Version, by making it again.
+
+use std::collections::BTreeSet;
+
+use frostline_capsule::{Capsule, Context, Detail, RUN_ROWS, Reason, Row, Rows, Section};
+use frostline_store::{Generation, Store};
+use rayon::prelude::*;
+
+use crate::base::{Base, Carried};
+use crate::objects::{Object, Objects, Pick};
+use crate::slice::Plan;
+use crate::start::Start;
+use crate::{Members, Names, Options, Request, RequestError, Slice, SliceError, Source};
+
+/// The first way in which a capsule differs from what its Version gives.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "each message says what its fields are")]
+pub enum Mismatch {
+    #[error("its selector is not a normalised request")]
+    Selector(#[source] Option<RequestError>),
+
+    #[error("its selector names what the Version lacks: {0}")]
+    Unknown(Names),
+
+    #[error("its ontologies are not the Version's")]
+    Ontologies,
+
+    #[error("its ledger checkpoint is {capsule}, but the Version's is {version}")]
+    Checkpoint { capsule: String, version: String },
+
+    #[error("its {section} lack {id:?}")]
+    MissingRow { section: Section, id: String },
+
+    #[error("{id:?} does not belong among its {section}")]
+    ExtraRow { section: Section, id: String },
+
+    #[error("{id:?} among its {section} has the wrong `{column}`")]
+    Column { section: Section, id: String, column: &'static str },
+}
+
+/// What validation had to take from the capsule, because the Version cannot settle it. Those
+/// objects' content, and all that follows from choosing them, is checked like the rest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Taken {
+    /// Nothing: the stored selector gives exactly these rows.
+    Nothing,
+    /// Which objects the query or the search chose. Neither is promised to repeat.
+    QueryResults,
+    /// Which objects are active, and why: they were carried over from another Version.
+    Membership,
+}
+
+/// A capsule that matches its Version.
+#[derive(Debug)]
+pub struct Validated {
+    slice: Slice,
+    taken: Taken,
+}
+
+impl Validated {
+    /// The capsule's Version.
+    pub fn generation(&self) -> &Generation {
+        self.slice.generation()
+    }
+
+    /// A live slice with the capsule's rows.
+    pub fn slice(&self) -> &Slice {
+        &self.slice
+    }
+
+    /// What was taken from the capsule unchecked.
+    pub fn taken(&self) -> Taken {
+        self.taken
+    }
+
+    /// The members, to ship. Refused while one of them is excluded but required.
+    pub fn shippable(&self) -> Result<Members, SliceError> {
+        Members::shippable(&self.slice)
+    }
+}
+
+/// Finds the capsule's Version among those that `store` retains, under any name, and checks every
+/// row and commitment against it. A recomputed fingerprint does not help a doctored capsule.
+pub fn validate(
+    store: &Store,
+    capsule: &Capsule,
+    options: &Options,
+) -> Result<Validated, SliceError> {
+    let claimed = capsule.context();
+    let invalid = |source| SliceError::Invalid { path: capsule.path().into(), source };
+    let source = Source::of_capsule(store, claimed)?;
+    let mut plan = stored_plan(&source, capsule, options)?;
+
+    let has_moved = claimed.revisions.iter().any(|old| old.parent_version != claimed.version);
+    let (slice, taken) = if has_moved {
+        let carried = Carried::new(&source.generation, capsule, &plan.budget, &mut Vec::new())?;
+        (plan.adjust(Base::Carried(carried))?, Taken::Membership)
+    } else {
+        let Plan { request, options, notes, .. } = &mut plan;
+        let mut start = Start::named(&source.generation, request, options, notes)?;
+        let mut taken = Taken::Nothing;
+        if request.has_ranked_or_queried_start() {
+            take_results(&source.generation, capsule, request, &mut start)?;
+            taken = Taken::QueryResults;
+        }
+        let slice = plan.traverse(start)?;
+        let notes = &slice.plan.notes;
+        let unknown = [&notes.unknown_ids[..], &notes.unknown_keys].concat();
+        if !unknown.is_empty() {
+            return Err(invalid(Mismatch::Unknown(Names(unknown))));
+        }
+        (slice, taken)
+    };
+
+    let mismatch = match compare_context(claimed, &slice.context()?) {
+        None => compare_rows(capsule, &slice)?,
+        mismatch => mismatch,
+    };
+    mismatch.map_or(Ok(Validated { slice, taken }), |mismatch| Err(invalid(mismatch)))
+}
+
+/// The capsule's selector and revisions, to be evaluated against `source`.
+pub(crate) fn stored_plan(
+    source: &Source,
+    capsule: &Capsule,
+    options: &Options,
+) -> Result<Plan, SliceError> {
+    let Context { selector, revisions, .. } = capsule.context();
+    let request = serde_json::from_value::<Request>(selector.clone()).map_err(RequestError::Json);
+    let request = request.and_then(|request| request.normalised()).map_err(|error| {
+        SliceError::Invalid { path: capsule.path().into(), source: Mismatch::Selector(Some(error)) }
+    })?;
+    // A file sets no limits: they are the caller's alone.
+    Plan::new(source, &Request { limits: Default::default(), ..request }, revisions, options)
+}
+
+/// Adds to `start` what the capsule says that its query and its search chose.
+fn take_results(
+    generation: &Generation,
+    capsule: &Capsule,
+    request: &Request,
+    start: &mut Start,
+) -> Result<(), SliceError> {
+    let revisions = capsule.context().revisions.iter();
+    let excluded: BTreeSet<_> =
+        request.exclude.iter().chain(revisions.flat_map(|old| &old.exclude)).collect();
+    let excluded: BTreeSet<&str> = excluded.into_iter().map(String::as_str).collect();
+    let (mut excluded_roots, mut hits_left) = (BTreeSet::new(), request.hits.unwrap_or(0));
+    for section in [Section::ACTIVE_ENTRIES, Section::ACTIVE_LINKS] {
+        for run in capsule.runs(section)? {
+            for row in run?.rows() {
+                // An excluded root has no row, and shows only in the rows that it led to.
+                excluded_roots.extend(
+                    row.root.and_then(|root| excluded.get(root)).map(|&root| root.to_owned()),
+                );
+                match row.reason {
+                    Reason::Query if request.query.is_some() => {}
+                    Reason::Search if hits_left > 0 && section == Section::ACTIVE_ENTRIES => {
+                        hits_left -= 1
+                    }
+                    _ => continue,
+                }
+                match Object::find(generation, row.id)? {
+                    Some(Object::Entry(node)) => {
+                        start.entries.extend(Pick::all([node], row.reason))
+                    }
+                    Some(Object::Link(link)) => start.links.extend(Pick::all([link], row.reason)),
+                    None => {}
+                }
+            }
+        }
+    }
+    start.add(Objects::find(generation, &excluded_roots, &mut Vec::new())?, Reason::Search);
+    Ok(())
+}
+
+fn compare_context(claimed: &Context, actual: &Context) -> Option<Mismatch> {
+    let spell =
+        |context: &Context| context.checkpoint.as_ref().map_or("none".into(), ToString::to_string);
+    if claimed.selector != actual.selector {
+        Some(Mismatch::Selector(None))
+    } else if claimed.ontologies != actual.ontologies {
+        Some(Mismatch::Ontologies)
+    } else {
+        (claimed.checkpoint != actual.checkpoint)
+            .then(|| Mismatch::Checkpoint { capsule: spell(claimed), version: spell(actual) })
+    }
+}
+
+fn compare_rows(capsule: &Capsule, slice: &Slice) -> Result<Option<Mismatch>, SliceError> {
+    let (claimed, actual) = (capsule.counts()?, slice.counts()?);
+    for section in Section::ALL {
+        let compare = |run: u64| {
+            let range = |count: u64| {
+                Some(run * RUN_ROWS..count.min((run + 1) * RUN_ROWS))
+                    .filter(|range| !range.is_empty())
+            };
+            let claimed =
+                range(claimed[section]).map(|range| capsule.read(section, range, Detail::Full));
+            let actual =
+                range(actual[section]).map(|range| slice.read(section, range, Detail::Full));
+            let (claimed, actual) = (claimed.transpose()?, actual.transpose()?);
+            let [mut claimed, mut actual] =
+                [&claimed, &actual].map(|run| run.iter().flat_map(|run| run.rows()));
+            let pairs = std::iter::repeat_with(|| (claimed.next(), actual.next()));
+            let mut pairs = pairs.take_while(|pair| !matches!(pair, (None, None)));
+            Ok(pairs.find_map(|(claimed, actual)| compare_row(section, claimed, actual)))
+        };
+        let first = match claimed[section].max(actual[section]).div_ceil(RUN_ROWS) {
+            runs @ ..=2 => (0..runs).find_map(|run| compare(run).transpose()),
+            runs => (0..runs).into_par_iter().find_map_first(|run| compare(run).transpose()),
+        };
+        if first.is_some() {
+            return first.transpose();
+        }
+    }
+    Ok(None)
+}
+
+fn compare_row(
+    section: Section,
+    claimed: Option<Row<'_>>,
+    actual: Option<Row<'_>>,
+) -> Option<Mismatch> {
+    let (claimed, actual) = match (claimed, actual) {
+        (Some(claimed), Some(actual)) if claimed.id == actual.id => (claimed, actual),
+        (Some(claimed), actual)
+            if actual
+                .as_ref()
+                .is_none_or(|actual| section.kind().compare(claimed.id, actual.id).is_lt()) =>
+        {
+            return Some(Mismatch::ExtraRow { section, id: claimed.id.into() });
+        }
+        (_, actual) => return Some(Mismatch::MissingRow { section, id: actual?.id.into() }),
+    };
+    let column = claimed.first_difference(&actual)?;
+    Some(Mismatch::Column { section, id: claimed.id.into(), column })
+}
