@@ -183,6 +183,15 @@ pub enum RowProblem {
         /// The delimiter in use.
         delimiter: char,
     },
+    /// A row above the header that is as full as a row of data.
+    #[error(
+        "it looks like data, but the header is in row {0}; move the header to the top, \
+         or set `header_row = {0}` if all above it is a title"
+    )]
+    AboveHeader(u64),
+    /// A row that may be a spreadsheet's sums rather than a thing.
+    #[error("it looks like a row of totals; set `total_rows` to \"skip\" or \"keep\"")]
+    Total,
     /// A key that an earlier row has.
     #[error(
         "the key {key:?} is also that of {first}; \

@@ -24,8 +24,8 @@ pub(super) fn infer(text: &str, format: Format<'_>) -> Moment {
     if let Some(value) = format.and_then(|format| formatted(text, format)) {
         return Ok(Some(value));
     }
-    if let Some(date) = with_month_name(text) {
-        return Ok(with_time(date, ""));
+    if let Some(value) = with_month_name(text) {
+        return Ok(Some(value));
     }
     if !text.starts_with(|first: char| first.is_ascii_digit()) {
         return Ok(None);
@@ -104,14 +104,19 @@ fn formatted(text: &str, format: &[Item<'static>]) -> Option<ValueRef<'static>> 
 }
 
 #[inline]
-fn with_month_name(text: &str) -> Option<NaiveDate> {
-    let (front, year) = text.split_at_checked(text.len().checked_sub(4)?)?;
-    if text.len() > "September 30, 2024".len() || !are_digits(year) || !front.ends_with([' ', '-'])
-    {
-        return None;
-    }
+fn with_month_name(text: &str) -> Option<ValueRef<'static>> {
+    const LONGEST_DATE: usize = "September 30, 2024".len();
+    let front = &text.as_bytes()[..text.len().min(LONGEST_DATE)];
+    let is_year = |part: &[u8; 5]| {
+        matches!(part, [b' ' | b'-', b'1' | b'2', b'0'..=b'9', b'0'..=b'9', b'0'..=b'9'])
+    };
+    // Most text has no year in it, and is spared the parser.
+    let (date, time) = text.split_at(front.array_windows().position(is_year)? + 5);
     let formats = ["%d %B %Y", "%d-%B-%Y", "%B %d, %Y", "%B %d %Y"];
-    formats.into_iter().find_map(|format| NaiveDate::parse_from_str(text, format).ok())
+    with_time(
+        formats.into_iter().find_map(|format| NaiveDate::parse_from_str(date, format).ok())?,
+        time,
+    )
 }
 
 /// `rest` is what follows the date: nothing, or a time that is UTC unless it names an offset.

@@ -39,6 +39,12 @@ pub(super) fn scan<R: BlockReader>(
     })?;
     let mut header = Header::new(table, found.columns())?;
     let reader = prepare(&mut header)?;
+    if table.dialect.header_row.is_none()
+        && let Some(row) = found.data_above(&chunks.pending.text)
+    {
+        let place = RowPlace { file: Arc::clone(&table.file), row };
+        return Err(TableError::Row { place, problem: RowProblem::AboveHeader(found.line).into() });
+    }
     chunks.take(found.end, found.syntax);
     let body = std::iter::from_fn(|| chunks.next(found.syntax).transpose());
     let batches = map_in_order(body, |chunk| reader.read(&block(&chunk, &found, &header, table)?))?;
@@ -66,8 +72,12 @@ fn block<'a>(
             problem: CellProblem::Quote.into(),
         })?;
         let row = &cells[start..];
+        let is_total = table.dialect.keep_totals != Some(true) && is_total(row);
+        if is_total && table.dialect.keep_totals.is_none() {
+            return Err(TableError::Row { place: place(), problem: RowProblem::Total.into() });
+        }
         // Files that were joined end to end repeat their header.
-        if is_blank(row) || (needed > 1 && *row == found.cells[..]) {
+        if is_blank(row) || is_total || (needed > 1 && *row == found.cells[..]) {
             cells.truncate(start);
             continue;
         }
@@ -85,6 +95,17 @@ fn block<'a>(
         rows += 1;
     }
     Ok(Block { header, cells: Cells::Written(cells), rows, places })
+}
+
+/// Whether `row` is the word for a sum, and then nothing but numbers and gaps.
+#[inline]
+fn is_total(row: &[Cow<'_, str>]) -> bool {
+    let [first, rest @ ..] = row else { return false };
+    let is_word = |word: &&str| word.eq_ignore_ascii_case(first);
+    let is_number = |cell: &Cow<'_, str>| cell.chars().all(|mark| !mark.is_alphabetic());
+    ["total", "totals", "total:", "grand total"].iter().any(is_word)
+        && rest.iter().all(is_number)
+        && !is_blank(rest)
 }
 
 /// If decoding has stopped at malformed bytes, names the cell in which the pending text ends.

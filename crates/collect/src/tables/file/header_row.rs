@@ -69,6 +69,20 @@ impl<'d> HeaderRow<'d> {
         })
     }
 
+    /// The first row above this one that would be lost data rather than a title, as when a file
+    /// was sorted with its header. A title may fill a narrow table's width once or twice.
+    pub(super) fn data_above(&self, text: &str) -> Option<u64> {
+        let filled = |row: &Self| row.cells.iter().filter(|cell| !cell.is_empty()).count();
+        let above = Self::candidates(text, self.syntax).take_while(|row| row.line < self.line);
+        let is_full = |row: &Self| {
+            row.cells.len() == self.cells.len()
+                && 2 * filled(row) > filled(self)
+                && !row.cells[0].starts_with('#')
+        };
+        let full: Vec<_> = above.filter(is_full).collect();
+        (full.iter().map(filled).sum::<usize>() >= 3).then(|| full[0].line)
+    }
+
     pub(super) fn columns(&self) -> Vec<Column> {
         self.cells.iter().map(|cell| Column::new(cell, true)).collect()
     }

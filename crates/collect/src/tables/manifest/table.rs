@@ -21,6 +21,7 @@ pub(super) const SETTINGS: &[&str] = &[
     "delimiter",
     "encoding",
     "header_row",
+    "total_rows",
     "quotes",
     "trim",
     "formula_guard",
@@ -57,6 +58,8 @@ pub(crate) struct Dialect {
     pub(crate) delimiter: Option<u8>,
     pub(crate) encoding: &'static Encoding,
     pub(crate) header_row: Option<u64>,
+    /// Whether rows of totals are data; `None` refuses them.
+    pub(crate) keep_totals: Option<bool>,
     pub(crate) quotes: bool,
     pub(crate) trim: bool,
     pub(crate) formula_guard: bool,
@@ -119,6 +122,7 @@ fn read_dialect(section: &Section<'_>) -> Result<Dialect, TableError> {
         &[byte] if !byte.is_ascii_alphanumeric() && !b"\"\r\n ".contains(&byte) => Some(byte),
         _ => None,
     };
+    let keeps = |text| ["skip", "keep"].contains(&text).then_some(text == "keep");
     let encoding = |label: &str| Encoding::for_label_no_replacement(label.as_bytes());
     let encodings = "the name of an encoding, such as \"windows-1252\" or \"utf-16le\"";
     Ok(Dialect {
@@ -129,6 +133,7 @@ fn read_dialect(section: &Section<'_>) -> Result<Dialect, TableError> {
         )?,
         encoding: section.parsed("encoding", encodings, encoding)?.unwrap_or(UTF_8),
         header_row: section.row_number("header_row")?,
+        keep_totals: section.parsed("total_rows", "\"skip\" or \"keep\"", keeps)?,
         quotes: section.flag("quotes")?.unwrap_or(true),
         trim: section.flag("trim")?.unwrap_or(true),
         formula_guard: section.flag("formula_guard")?.unwrap_or(false),

@@ -43,6 +43,7 @@ fn an_untyped_cell_is_what_it_plainly_spells() {
         ("2024-01-31T13:30:00+01:30", Timestamp(NOON)),
         ("2024-01-31 07:00:00-05", Timestamp(NOON)),
         ("2024-01-31 12:00:00.25 UTC", Timestamp(NOON + 250_000)),
+        ("31 Jan 2024 12:00:00", Timestamp(NOON)),
         ("1/31/2024 12:00 PM", Timestamp(NOON)),
     ];
     check("v", "", &cases);

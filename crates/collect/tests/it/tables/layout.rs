@@ -75,6 +75,8 @@ fn a_malformed_table_is_refused_at_its_row() {
         ("title\ncode,n\na,1,2\n", "t.csv, row 3: it has 3 cell(s), and the header in row 2 has 2"),
         ("code,n\na,\"open\nb,2\n", "t.csv, row 2, column \"n\": a quoted cell does not end"),
         ("code,n\na,\"open\nb,\"2\"\n", "t.csv, row 2, column \"n\": a quoted cell does not end"),
+        ("a,1\nb,2\ncode,n\nd,3\n", "t.csv, row 1: it looks like data, but the header is in row 3"),
+        ("code,n\na,1\nTotal,1\n", "t.csv, row 3: it looks like a row of totals"),
         (",code\n0,a\n", "t.csv, row 2, column 1: the column has a value but no name"),
     ];
     for (csv, expected) in cases {
@@ -96,6 +98,8 @@ fn settings_override_what_is_detected() {
         name("formula_guard = true", "name\n'=1\n''a\n'-1\n"),
         [text("=1"), text("'a"), Value::Int(-1)]
     );
+    assert_eq!(name("total_rows = 'skip'", "name\tn\nx\t1\nTotal\t1\n"), [text("x")]);
+    assert_eq!(name("total_rows = 'keep'", "name\tn\nTotal\t1\n"), [text("Total")]);
     assert_eq!(name("ignore = ['']", "\tname\n0\tx\n"), [text("x")]);
 }
 
