@@ -1,6 +1,7 @@
 //! Checks and chores for this workspace: `cargo xtask TASK`. Each task is one module.
 #![allow(dead_code)]
 
+mod bench;
 mod interop;
 mod python;
 mod servers;
@@ -15,6 +16,7 @@ type Task = (&'static str, &'static str, fn(&[String]) -> anyhow::Result<()>);
 const TASKS: &[Task] = &[
     ("verify", "Check formatting, lints and documentation, and run every test", verify::run),
     ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
+    ("bench", "[GROUP]... [--rows N]  Time Frostline beside its peers, from PyPI", bench::run),
     ("servers", "COMMAND...  Run a command beside a PostgreSQL and an S3 server", servers::run),
     ("python", "Check the Python in this tree with ruff and mypy", python::run),
 ];

@@ -1,0 +1,1 @@
+"""Frostline timed beside its peers, on inputs made from a seed. Run it with `cargo xtask bench`."""

@@ -1,0 +1,52 @@
+"""Ten times the size, and the size of a large provenance store."""
+
+from functools import partial
+
+from .measure import Bench, Timing, agree, report, verdict
+
+
+def run(bench: Bench) -> None:
+    tenfold(bench)
+    provenance(bench)
+
+
+def tenfold(bench: Bench) -> None:
+    def island(name: str, doi: str) -> Timing:
+        selector = ["--key", f"{name}:items:{doi}", "--depth", 2, "--kind", "entry"]
+        return bench.frostline(
+            "slice", "show", "--store", f"{name}.store", *selector, "--format", "arrow"
+        )
+
+    slices, rows = [], []
+    for name, count in [("small", bench.rows), ("large", 10 * bench.rows)]:
+        asked = bench.call("inputs.papers", name, bench.seed, count)
+        bench.remove()
+        report(f"collect {count:,} entries", bench.collect(f"{name}/tables.toml", f"{name}.store"))
+        slices.append(partial(island, name, asked["island"]))
+        slices[-1]()
+        rows.append(bench.call("answers.printed_rows"))
+    agree("the small slice", *rows)
+    small, large = bench.in_turn(*slices)
+    ratio = large.seconds / small.seconds
+    report(f"a slice of {rows[0]} entries", small)
+    report(
+        "the same in the larger graph", large, f"{ratio:.2f} times {verdict(ratio <= 1.5, '1.5')}"
+    )
+    bench.remove("small*", "large*")
+
+
+def provenance(bench: Bench) -> None:
+    entries, links, closure = (int(bench.rows * share) for share in (14, 34, 2.9))
+    bench.call("inputs.provenance", bench.seed, entries, links, closure)
+    bench.remove()
+    timing = bench.collect("provenance/tables.toml", "store", "--retain", "v")
+    report(f"collect {entries:,} entries, {links:,} links", timing)
+    selector = ["--store", "store", "--version", "v", "--key", "provenance:items:0"]
+    timing = bench.frostline("slice", "freeze", *selector, "-o", "capsule.arrow")
+    rows = bench.call("answers.capsule_rows", "capsule.arrow")
+    report(f"freeze a closure of {closure:,} entries", timing, f"{rows:,} rows")
+    report("validate it", bench.frostline("capsule", "validate", "capsule.arrow", *selector[:2]))
+    report(
+        "export it",
+        bench.frostline("capsule", "export", "capsule.arrow", *selector[:2], "-o", "export"),
+    )
