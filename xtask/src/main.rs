@@ -3,6 +3,7 @@
 
 mod bench;
 mod interop;
+mod layering;
 mod python;
 mod servers;
 mod shell;
@@ -18,6 +19,7 @@ const TASKS: &[Task] = &[
     ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
     ("bench", "[GROUP]... [--rows N]  Time Frostline beside its peers, from PyPI", bench::run),
     ("servers", "COMMAND...  Run a command beside a PostgreSQL and an S3 server", servers::run),
+    ("layering", "Check that each crate depends only on what it may know", layering::run),
     ("python", "Check the Python in this tree with ruff and mypy", python::run),
 ];
 

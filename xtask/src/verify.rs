@@ -8,6 +8,8 @@ use crate::shell::{self, Run, cargo, heading};
 pub(crate) fn run(_: &[String]) -> Result<()> {
     heading("formatting");
     cargo("fmt --all --check").run()?;
+    heading("layering");
+    crate::layering::run(&[])?;
     heading("lints");
     cargo("clippy --workspace --all-features --all-targets --locked -- -D warnings").run()?;
     heading("documentation");
