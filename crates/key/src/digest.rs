@@ -28,6 +28,15 @@ impl Digest {
     }
 }
 
+/// Splits `<id>@<digest>`, the name of one revision. The digest may be cut to four digits or more.
+///
+/// An id can look like that itself, so look the whole text up first.
+pub fn split_revision(text: &str) -> Option<(&str, &str)> {
+    let is_hex = |digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f');
+    text.rsplit_once('@')
+        .filter(|(_, digest)| (4..=64).contains(&digest.len()) && digest.bytes().all(is_hex))
+}
+
 impl FromStr for Digest {
     type Err = DigestError;
 

@@ -26,7 +26,7 @@ mod link_id;
 mod source_key;
 
 pub use anchor::{Anchoring, JobIdentity, UnstableIdentity};
-pub use digest::{Digest, DigestError};
+pub use digest::{Digest, DigestError, split_revision};
 pub use escape::push_escaped;
 pub use id::{Id, IdError, IdParts, Space, check_base, check_series, compare_ids};
 pub use link_id::{LinkEnd, LinkId, push_link_id};

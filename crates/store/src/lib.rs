@@ -55,6 +55,7 @@ pub mod ontology;
 mod property_table;
 mod property_writer;
 mod push;
+mod revisions;
 mod sheet;
 mod store;
 mod threads;
@@ -80,5 +81,6 @@ pub use object::{
 pub use property_table::PropertyColumn;
 pub use property_writer::{PropertyError, PropertyWriter};
 pub use push::Sent;
+pub use revisions::Revision;
 pub use store::{Publication, Store};
 pub use value::{ListRef, MAX_NESTING, Properties, Value, ValueRef};

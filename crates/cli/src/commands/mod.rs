@@ -2,8 +2,12 @@
 
 mod capsule;
 mod completions;
+mod entries;
+mod gc;
+mod show;
 mod slice;
 mod transfer;
+mod version;
 
 use crate::error::CommandResult;
 
@@ -11,6 +15,10 @@ use crate::error::CommandResult;
 pub(crate) enum Command {
     Slice(Box<slice::Args>),
     Capsule(capsule::Args),
+    Entries(entries::Args),
+    Show(show::Args),
+    Version(version::Args),
+    Gc(gc::Args),
     Push(transfer::Push),
     Pull(transfer::Pull),
     Completions(completions::Args),
@@ -21,6 +29,10 @@ impl Command {
         match self {
             Self::Slice(args) => slice::run(*args),
             Self::Capsule(args) => capsule::run(args),
+            Self::Entries(args) => entries::run(args),
+            Self::Show(args) => show::run(args),
+            Self::Version(args) => version::run(args),
+            Self::Gc(args) => gc::run(args),
             Self::Push(args) => transfer::push(args),
             Self::Pull(args) => transfer::pull(args),
             Self::Completions(args) => completions::run(args),

@@ -7,6 +7,7 @@
 #[cfg(feature = "s3")]
 mod s3;
 mod slice;
+mod store;
 
 use std::error::Error;
 use std::io;
@@ -15,6 +16,7 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
     let hints = [
         // One line for each error type.
         error.downcast_ref().and_then(io_hint),
+        error.downcast_ref().and_then(store::hint),
         #[cfg(feature = "s3")]
         error.downcast_ref().and_then(s3::hint),
         error.downcast_ref().and_then(slice::hint),

@@ -7,6 +7,7 @@ mod csv;
 mod table;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
@@ -16,6 +17,7 @@ use arrow_schema::Schema;
 
 use self::column::{Column, Record};
 use self::table::Table;
+pub(crate) use self::text::TextRows;
 use crate::error::{CommandError, CommandResult};
 use crate::ui;
 

@@ -1,0 +1,77 @@
+//! The revisions of an entry that can still be read.
+
+use std::cmp::Reverse;
+
+use frostline_key::Digest;
+
+use crate::{Generation, Node, Store, StoreError};
+
+/// One content that an id has had.
+#[derive(Clone, Debug)]
+pub struct Revision {
+    /// Its number in the history of the store that collected it, from 1.
+    pub number: u32,
+    /// Its content digest. `<id>@<digest>` names it in every store.
+    pub digest: Digest,
+    /// The newest generation that has it.
+    pub generation: Generation,
+    /// The entry, in that generation.
+    pub node: Node,
+    /// The retained Versions that have it, in byte order.
+    pub versions: Vec<String>,
+}
+
+impl Store {
+    /// The revisions of `id`, newest first: in `start`, in the generations before it that `gc` has
+    /// not freed, and in the retained Versions.
+    ///
+    /// A Version of another ledger is left out, since its ids name other things.
+    pub fn revisions(&self, start: &Generation, id: &str) -> Result<Vec<Revision>, StoreError> {
+        let mut found = Vec::new();
+        let mut next = Some(start.clone());
+        while let Some(generation) = next {
+            let has_earlier = match note(&mut found, &generation, id)? {
+                Some(revision) => revision.number > 1,
+                None => generation.departed(id)?.is_some(),
+            };
+            next = if has_earlier { generation.parent()? } else { None };
+        }
+        for (name, _) in self.head()?.versions() {
+            let version = match self.version(name) {
+                // Released since the head was read.
+                Err(StoreError::UnknownVersion { .. }) => continue,
+                opened => opened?,
+            };
+            let checkpoints = start.checkpoint().zip(version.checkpoint());
+            if checkpoints.is_none_or(|(own, other)| own.ledger == other.ledger)
+                && let Some(revision) = note(&mut found, &version, id)?
+            {
+                revision.versions.push(name.into());
+            }
+        }
+        found.sort_by_key(|revision| Reverse(revision.number));
+        Ok(found)
+    }
+}
+
+/// The revision that `generation` has, which is added to `found` if it is new.
+fn note<'a>(
+    found: &'a mut Vec<Revision>,
+    generation: &Generation,
+    id: &str,
+) -> Result<Option<&'a mut Revision>, StoreError> {
+    let Some(node) = generation.find(id)? else { return Ok(None) };
+    let (number, digest) = (generation.revision(node)?, generation.entry_digest(node)?);
+    let known = found.iter().position(|old| (old.number, old.digest) == (number, digest));
+    let at = known.unwrap_or_else(|| {
+        found.push(Revision {
+            number,
+            digest,
+            generation: generation.clone(),
+            node,
+            versions: vec![],
+        });
+        found.len() - 1
+    });
+    Ok(found.get_mut(at))
+}
