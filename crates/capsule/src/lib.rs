@@ -65,5 +65,5 @@ pub use page::{Page, PageRequest};
 pub use row::{Disclosure, Labels, Row};
 pub use rows::{Counts, Detail, RowList, Rows};
 pub use run::{RUN_ROWS, Run, schema};
-pub use view::view;
+pub use view::{VIEW_START, view};
 pub use vocabulary::{Change, Family, Kind, Reason, Role, Section, UnknownWord};

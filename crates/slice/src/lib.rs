@@ -41,6 +41,7 @@ mod adjust;
 mod base;
 mod boundary;
 mod error;
+mod export;
 mod members;
 mod objects;
 mod options;
@@ -57,6 +58,7 @@ mod start;
 mod validate;
 
 pub use error::{Names, SliceError, Warning};
+pub use export::{Export, ExportError, ExportFormat, Exported};
 pub use frostline_graph::Way;
 #[cfg(feature = "search")]
 pub use frostline_search::Cache;

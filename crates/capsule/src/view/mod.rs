@@ -11,6 +11,11 @@ use std::io::Write;
 use self::sample::Sample;
 use crate::{Capsule, CapsuleError, Context, Counts, Rows, Section};
 
+/// How every page from [`view`] begins, which tells it from a file that should not be replaced.
+pub const VIEW_START: &str = concat!(
+    "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
+    "<meta name=\"generator\" content=\"Frostline\">\n",
+);
 const TEMPLATE: &str = include_str!("page.html");
 
 /// Writes the page of `capsule`, whose every row is checked on the way. Returns how many rows the
@@ -38,7 +43,7 @@ pub fn view(
         // In JSON a `<` can only be inside a string, and without one no tag can close.
         _ => format!("[{}]", sample.rows.join(",\n")).replace('<', "\\u003c"),
     });
-    out.write_all(parts.collect::<String>().as_bytes())
+    out.write_all([VIEW_START.into()].into_iter().chain(parts).collect::<String>().as_bytes())
         .map_err(|source| CapsuleError::Write { path: None, source })?;
     Ok(counts.total() - sample.rows.len() as u64)
 }

@@ -14,7 +14,7 @@ use crate::error::CommandResult;
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
     Slice(Box<slice::Args>),
-    Capsule(capsule::Args),
+    Capsule(Box<capsule::Args>),
     Entries(entries::Args),
     Show(show::Args),
     Version(version::Args),
@@ -28,7 +28,7 @@ impl Command {
     pub(crate) fn run(self) -> CommandResult {
         match self {
             Self::Slice(args) => slice::run(*args),
-            Self::Capsule(args) => capsule::run(args),
+            Self::Capsule(args) => capsule::run(*args),
             Self::Entries(args) => entries::run(args),
             Self::Show(args) => show::run(args),
             Self::Version(args) => version::run(args),

@@ -4,6 +4,7 @@
 //! Every cause in an error's chain is offered to every function. A `#[error(transparent)]` variant
 //! hides its content from the chain, so its owner passes that to [`for_error`] itself.
 
+mod export;
 #[cfg(feature = "s3")]
 mod s3;
 mod slice;
@@ -17,6 +18,7 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         // One line for each error type.
         error.downcast_ref().and_then(io_hint),
         error.downcast_ref().and_then(store::hint),
+        error.downcast_ref().and_then(export::hint),
         #[cfg(feature = "s3")]
         error.downcast_ref().and_then(s3::hint),
         error.downcast_ref().and_then(slice::hint),

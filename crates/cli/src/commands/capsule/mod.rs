@@ -2,13 +2,14 @@
 
 mod compare;
 mod project;
+mod publish;
 mod revise;
 mod show;
 mod validate;
 
 use crate::error::CommandResult;
 
-/// Read, check, revise and compare capsules
+/// Read, check, revise, compare and publish capsules
 #[derive(clap::Args)]
 pub(crate) struct Args {
     #[command(subcommand)]
@@ -23,6 +24,9 @@ enum Action {
     Diff(compare::DiffArgs),
     Rerun(compare::RerunArgs),
     Project(project::Args),
+    Export(publish::ExportArgs),
+    Cite(publish::CiteArgs),
+    View(publish::ViewArgs),
 }
 
 pub(crate) fn run(args: Args) -> CommandResult {
@@ -33,5 +37,8 @@ pub(crate) fn run(args: Args) -> CommandResult {
         Action::Diff(args) => compare::diff(args),
         Action::Rerun(args) => compare::rerun(args),
         Action::Project(args) => project::run(args),
+        Action::Export(args) => publish::export(args),
+        Action::Cite(args) => publish::cite(args),
+        Action::View(args) => publish::view(args),
     }
 }
