@@ -159,6 +159,8 @@ impl JobRecord {
             "payload_path": self.payload,
             "placement": self.placement,
             "provenance": history.timeline(),
+            "runner_description": null,
+            "runner_provenance": null,
             "runner_steps": history.last()["runner_steps"],
             "state": "succeeded",
             "workdir_path": workdir,

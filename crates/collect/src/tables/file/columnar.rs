@@ -2,7 +2,7 @@
 
 use std::error::Error;
 use std::fs::File;
-use std::io::{Cursor, Read};
+use std::io::{BufReader, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use arrow_array::{RecordBatch, RecordBatchReader};
@@ -21,19 +21,16 @@ use crate::tables::manifest::{Format, Table};
 use crate::tables::rows::Places;
 
 const BLOCK_ROWS: usize = 8192;
+/// Long rows come in smaller blocks, so that threads share them.
+const BLOCK_BYTES: u64 = 4 << 20;
+const FILE_MARK: &[u8] = b"ARROW1";
+const STREAM_END: &[u8] = b"\xff\xff\xff\xff\0\0\0\0";
 
 pub(super) fn scan_parquet<R: BlockReader>(
     table: &Table,
     prepare: impl FnOnce(&mut Header) -> Result<R, TableError>,
 ) -> Result<Vec<R::Batch>, TableError> {
-    // A handle has one position, so each row group is read through a handle of its own.
-    let open = || {
-        let mut file = File::open(&table.file)?;
-        // Reading is what fails on a folder.
-        file.read(&mut [0]).map(|_| file)
-    };
-    let open = || open().map_err(unreadable(&table.file));
-    let file = open()?;
+    let file = open(table)?;
     let metadata = decode(table, || ArrowReaderMetadata::load(&file, ArrowReaderOptions::new()))?;
     let mut header = header(table, metadata.schema())?;
     let reader = prepare(&mut header)?;
@@ -43,11 +40,16 @@ pub(super) fn scan_parquet<R: BlockReader>(
     let starts = rows.scan(0, |next: &mut u64, rows| {
         Some((std::mem::replace(next, (*next + rows).min(i64::MAX as u64)), rows))
     });
-    let read_group = |(group, (start, rows))| {
-        let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(open()?, metadata.clone())
-            .with_row_groups(vec![group])
-            .with_projection(wanted.clone())
-            .with_batch_size(BLOCK_ROWS);
+    let read_group = |(group, (start, rows)): (usize, (u64, u64))| {
+        let row_bytes = groups[group].total_byte_size() as u64 / rows.max(1);
+        // A handle has one position, so each row group is read through a handle of its own.
+        let builder =
+            ParquetRecordBatchReaderBuilder::new_with_metadata(open(table)?, metadata.clone())
+                .with_row_groups(vec![group])
+                .with_projection(wanted.clone())
+                .with_batch_size(
+                    (BLOCK_BYTES / row_bytes.max(1)).clamp(1, BLOCK_ROWS as u64) as usize
+                );
         let batches = decode(table, || builder.build())?;
         let (batches, found) = read_batches(table, &header, &reader, start, batches)?;
         if found != rows {
@@ -67,12 +69,15 @@ pub(super) fn scan_arrow<R: BlockReader>(
     table: &Table,
     prepare: impl FnOnce(&mut Header) -> Result<R, TableError>,
 ) -> Result<Vec<R::Batch>, TableError> {
-    let bytes = std::fs::read(&table.file).map_err(unreadable(&table.file))?;
-    let batches: Box<dyn RecordBatchReader + Send> = if bytes.starts_with(b"ARROW1") {
-        check_blocks(&bytes).ok_or_else(|| damaged(table, "its footer is unsound".into()))?;
-        Box::new(decode(table, || FileReader::try_new(Cursor::new(bytes), None))?)
-    } else if bytes.ends_with(b"\xff\xff\xff\xff\0\0\0\0") {
-        Box::new(decode(table, || StreamReader::try_new(Cursor::new(bytes), None))?)
+    let mut file = open(table)?;
+    let is_file = read_at(&mut file, SeekFrom::Start(0), FILE_MARK.len())
+        .is_some_and(|start| start == FILE_MARK);
+    let batches: Box<dyn RecordBatchReader + Send> = if is_file {
+        check_blocks(&mut file).ok_or_else(|| damaged(table, "its footer is unsound".into()))?;
+        Box::new(decode(table, || FileReader::try_new(BufReader::new(file), None))?)
+    } else if read_at(&mut file, SeekFrom::End(-8), 8).is_some_and(|end| end == STREAM_END) {
+        file.rewind().map_err(unreadable(&table.file))?;
+        Box::new(decode(table, || StreamReader::try_new(BufReader::new(file), None))?)
     } else {
         // A stream that is cut between two batches would otherwise read as a shorter table.
         return Err(damaged(table, "it has neither a file's start nor a stream's end".into()));
@@ -84,11 +89,24 @@ pub(super) fn scan_arrow<R: BlockReader>(
     Ok(read_batches(table, &header, &reader, 0, batches)?.0)
 }
 
+fn open(table: &Table) -> Result<File, TableError> {
+    // Reading is what fails on a folder.
+    let opened = File::open(&table.file).and_then(|mut file| file.read(&mut [0]).map(|_| file));
+    opened.map_err(unreadable(&table.file))
+}
+
+fn read_at(file: &mut File, place: SeekFrom, length: usize) -> Option<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    file.seek(place).and_then(|_| file.read_exact(&mut bytes)).ok().map(|()| bytes)
+}
+
 /// Arrow's reader believes the lengths in a file's footer, and panics on some.
-fn check_blocks(bytes: &[u8]) -> Option<()> {
-    let (front, length) = bytes.strip_suffix(b"ARROW1")?.split_last_chunk()?;
-    let start = front.len().checked_sub(u32::from_le_bytes(*length) as usize)?;
-    let footer = arrow_ipc::root_as_footer(&front[start..]).ok()?;
+fn check_blocks(file: &mut File) -> Option<()> {
+    let end = read_at(file, SeekFrom::End(-10), 10)?;
+    let length = u32::from_le_bytes(end.strip_suffix(FILE_MARK)?.try_into().ok()?);
+    let start = file.seek(SeekFrom::End(-10 - i64::from(length))).ok()?;
+    let footer = read_at(file, SeekFrom::Start(start), length as usize)?;
+    let footer = arrow_ipc::root_as_footer(&footer).ok()?;
     let mut blocks = footer.recordBatches().into_iter().chain(footer.dictionaries()).flatten();
     let is_sound = |block: &arrow_ipc::Block| {
         let parts = [block.offset(), block.metaDataLength().into(), block.bodyLength()];
