@@ -1,0 +1,245 @@
+//! A verified ledger in memory, and the questions that it answers.
+
+use std::collections::BTreeMap;
+use std::num::NonZero;
+use std::{iter, thread};
+
+use frostline_key::{Digest, Id, Space};
+use frostline_segment::{Chain, Checkpoint, Fingerprint, Segment, SegmentStore};
+
+use crate::index::{Index, Mark};
+use crate::{Act, Binding, CompactId, Family, LedgerError, Witness};
+
+const KEYS_PER_THREAD: usize = 32 * 1024;
+
+/// One snapshot of a ledger, with every segment verified. Lookups take constant time.
+#[derive(Clone, Debug)]
+pub struct Book {
+    pub(crate) location: String,
+    pub(crate) series: String,
+    pub(crate) chain: Chain,
+    pub(crate) index: Index,
+}
+
+impl Book {
+    /// Reads and verifies the ledger in `store`, without a lock. If there are `trusted_keys`, one
+    /// of them must have signed each segment.
+    pub fn read(
+        store: &mut dyn SegmentStore,
+        trusted_keys: &[Fingerprint],
+    ) -> Result<Self, LedgerError> {
+        let mut book = Self::empty(store.location(), String::new());
+        book.catch_up(store, trusted_keys)?;
+        if book.exists() { Ok(book) } else { Err(LedgerError::Missing { location: book.location }) }
+    }
+
+    pub(crate) fn empty(location: String, series: String) -> Self {
+        Self { location, series, chain: Chain::default(), index: Index::default() }
+    }
+
+    pub(crate) fn catch_up(
+        &mut self,
+        store: &mut dyn SegmentStore,
+        pins: &[Fingerprint],
+    ) -> Result<(), LedgerError> {
+        let mark = self.index.mark();
+        if let Err(error) = self.chain.catch_up(store, pins, &mut self.index) {
+            self.index.rewind(mark);
+            return Err(LedgerError::reading(&self.location, error));
+        }
+        if let Some(header) = self.chain.header() {
+            self.series = header.series;
+        }
+        Ok(())
+    }
+
+    /// The ledger as it was when `witness` saw it, or just after the merge that absorbed what it saw.
+    /// Families that were added later are still listed.
+    pub fn as_of(mut self, witness: &Witness) -> Result<Self, LedgerError> {
+        let segment = self.check_witness(witness)?.segment();
+        self.chain.truncate(segment);
+        self.index.rewind(Mark { rows: self.rows_through(segment), ..self.index.mark() });
+        Ok(self)
+    }
+
+    /// Where the ledger is kept.
+    pub fn location(&self) -> &str {
+        &self.location
+    }
+
+    /// False for a ledger that its first write will create.
+    pub fn exists(&self) -> bool {
+        self.chain.last_number() > 0
+    }
+
+    /// The series of all of its ids.
+    pub fn series(&self) -> &str {
+        &self.series
+    }
+
+    /// The segments, in order, each with its signers.
+    pub fn segments(&self) -> &[Segment] {
+        self.chain.segments()
+    }
+
+    /// Everyone who signed, with the number of segments that they signed.
+    pub fn signers(&self) -> BTreeMap<Fingerprint, u64> {
+        let mut counts = BTreeMap::new();
+        for signer in self.segments().iter().flat_map(|segment| &segment.signers) {
+            *counts.entry(signer.key).or_default() += 1;
+        }
+        counts.into_iter().map(|(key, count)| (key.fingerprint(), count)).collect()
+    }
+
+    /// The checkpoint at the last committed segment, if the ledger [exists](Self::exists).
+    pub fn checkpoint(&self) -> Option<Checkpoint> {
+        self.checkpoint_at(self.chain.last_number())
+    }
+
+    /// The checkpoint at a committed segment.
+    pub fn checkpoint_at(&self, segment: u64) -> Option<Checkpoint> {
+        self.chain.checkpoint_at(segment)
+    }
+
+    /// The families. Handles are numbered from 0, in this order.
+    pub fn families(&self) -> impl ExactSizeIterator<Item = Family> + use<> {
+        self.index.families.all()
+    }
+
+    /// The family with this name.
+    pub fn family(&self, name: &str) -> Result<Family, LedgerError> {
+        self.index.families.named(name).ok_or_else(|| LedgerError::UnknownFamily {
+            family: name.into(),
+            known: self.index.families.bases().into_keys().collect(),
+        })
+    }
+
+    /// A family's name.
+    pub fn family_name(&self, family: Family) -> &str {
+        &self.index.families[family].name
+    }
+
+    /// A family's base and series, which spell its ids.
+    #[inline]
+    pub fn space(&self, family: Family) -> &Space {
+        &self.index.families[family].space
+    }
+
+    /// The highest number ever assigned in a family, or 0.
+    pub fn highest_number(&self, family: Family) -> u64 {
+        self.index.families[family].numbers.highest()
+    }
+
+    /// Spells an id.
+    pub fn id(&self, id: CompactId) -> Id {
+        self.space(id.family).id(id.number)
+    }
+
+    /// The id with this spelling, if the ledger ever assigned it.
+    pub fn find_id(&self, id: &str) -> Result<CompactId, LedgerError> {
+        let parsed =
+            self.index.families.parse(id).filter(|id| self.index.assignment(*id).is_some());
+        parsed.ok_or_else(|| LedgerError::UnknownId(id.into()))
+    }
+
+    /// How many keys are bound.
+    pub fn key_count(&self) -> usize {
+        self.index.key_count()
+    }
+
+    /// The id that `key` has now.
+    pub fn lookup(&self, key: &str) -> Option<Id> {
+        self.binding(key).map(|binding| self.id(binding.id))
+    }
+
+    /// The newest binding of `key`.
+    #[inline]
+    pub fn binding(&self, key: &str) -> Option<Binding> {
+        self.index.find(key).row.map(|row| self.index.binding(row))
+    }
+
+    /// The newest binding of each key. For many keys this is several times faster than one at a time.
+    pub fn bindings_of(&self, keys: &[impl AsRef<str> + Sync]) -> Vec<Option<Binding>> {
+        let mut bindings = vec![None; keys.len()];
+        if keys.len() <= KEYS_PER_THREAD || self.key_count() == 0 {
+            self.index.find_all(keys, &mut bindings);
+            return bindings;
+        }
+        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+        let share = keys.len().div_ceil(cores).max(KEYS_PER_THREAD);
+        thread::scope(|scope| {
+            for (keys, bindings) in keys.chunks(share).zip(bindings.chunks_mut(share)) {
+                scope.spawn(|| self.index.find_all(keys, bindings));
+            }
+        });
+        bindings
+    }
+
+    /// Every key with its newest binding, in the order in which those were made.
+    pub fn bindings(&self) -> impl Iterator<Item = (&str, Binding)> {
+        self.changed_after(0).map(|act| (act.key, act.binding))
+    }
+
+    /// The newest act of each key that was bound, or bound again, after `segment`.
+    pub fn changed_after(&self, segment: u64) -> impl Iterator<Item = Act<'_>> {
+        let rows = self.rows_through(segment)..self.index.row_count();
+        rows.filter(|row| self.index.is_current(*row)).map(|row| self.index.act(row))
+    }
+
+    /// Every act after `segment`, oldest first, superseded or not.
+    pub fn acts_after(&self, segment: u64) -> impl Iterator<Item = Act<'_>> {
+        (self.rows_through(segment)..self.index.row_count()).map(|row| self.index.act(row))
+    }
+
+    /// The key that `id` was assigned to, unless that key has since been joined to another id.
+    pub fn owner(&self, id: CompactId) -> Option<&str> {
+        self.index
+            .assignment(id)
+            .filter(|row| self.index.is_current(*row))
+            .map(|row| self.index.key(row))
+    }
+
+    /// The keys that are aliases of `id` now, oldest first.
+    pub fn aliases(&self, id: CompactId) -> impl Iterator<Item = (&str, Binding)> {
+        let rows = self.index.alias_rows(id).filter(|row| self.index.is_current(*row));
+        rows.map(|row| (self.index.key(row), self.index.binding(row)))
+    }
+
+    /// The content digest that the target of a committed alias had when the alias was made, if its
+    /// writer recorded one.
+    pub fn alias_digest(&self, alias: Binding) -> Option<Digest> {
+        let recorded =
+            &self.chain.segment(alias.segment).filter(|_| alias.alias)?.subject.alias_digests;
+        recorded.get(self.id(alias.id).as_str()).copied()
+    }
+
+    /// Every binding that `key` has had, oldest first.
+    pub fn key_history(&self, key: &str) -> Vec<Act<'_>> {
+        let rows = iter::successors(self.index.find(key).row, |row| self.index.previous(*row));
+        self.acts_in_order(rows.collect())
+    }
+
+    /// Every act that gave `id` to a key or took it from one, oldest first.
+    pub fn id_history(&self, id: CompactId) -> Vec<Act<'_>> {
+        let mut rows = Vec::new();
+        for row in self.index.assignment(id).into_iter().chain(self.index.alias_rows(id)) {
+            let newest = self.index.find(self.index.key(row)).row;
+            let later = iter::successors(newest, |row| self.index.previous(*row));
+            rows.extend(later.take_while(|later| *later > row).last());
+            rows.push(row);
+        }
+        self.acts_in_order(rows)
+    }
+
+    fn acts_in_order(&self, mut rows: Vec<u32>) -> Vec<Act<'_>> {
+        rows.sort_unstable();
+        rows.dedup();
+        rows.into_iter().map(|row| self.index.act(row)).collect()
+    }
+
+    /// How many rows the committed segments up to `segment` hold.
+    pub(crate) fn rows_through(&self, segment: u64) -> u32 {
+        let last = self.chain.segment(segment.min(self.chain.last_number()));
+        last.map_or(0, |last| (last.subject.end() - 1) as u32)
+    }
+}

@@ -1,0 +1,257 @@
+//! A ledger's records in memory, findable by key and by id, with no allocation for each.
+
+use std::collections::BTreeSet;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use foldhash::fast::RandomState;
+use frostline_segment::{Record, Records, Target};
+use hashbrown::HashTable;
+
+use crate::families::Families;
+use crate::{Act, Binding, CompactId, Family};
+
+/// Rows are numbered in 32 bits, and the highest number means "none".
+pub(crate) const MAX_ROWS: usize = u32::MAX as usize;
+const NONE: u32 = u32::MAX;
+
+/// How many keys a bulk lookup takes through each step together, so that their cache misses overlap.
+const BLOCK: usize = 64;
+
+#[derive(Clone, Copy, Debug)]
+struct Row {
+    key_end: usize,
+    number: u64,
+    family: Family,
+    segment: u32,
+    /// The key's row before this one.
+    previous: u32,
+    alias: bool,
+    superseded: bool,
+}
+
+/// A key's newest row. Keeping the hash lets the table grow without reading any key.
+#[derive(Clone, Copy, Debug)]
+struct Slot {
+    hash: u32,
+    row: u32,
+}
+
+/// The table takes its bucket from the low bits of a hash, and its tag from the high ones.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+}
+
+/// A key with its hash, and its newest row if it has one.
+#[derive(Clone, Copy)]
+pub(crate) struct Found<'a> {
+    key: &'a str,
+    hash: u32,
+    pub(crate) row: Option<u32>,
+}
+
+/// How much an index held at some moment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Mark {
+    pub(crate) rows: u32,
+    pub(crate) families: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Index {
+    pub(crate) families: Families,
+    keys: String,
+    rows: Vec<Row>,
+    newest: HashTable<Slot>,
+    hasher: RandomState,
+    alias_rows: BTreeSet<(CompactId, u32)>,
+}
+
+impl Index {
+    #[inline]
+    pub(crate) fn row_count(&self) -> u32 {
+        self.rows.len() as u32
+    }
+
+    pub(crate) fn key_count(&self) -> usize {
+        self.newest.len()
+    }
+
+    pub(crate) fn mark(&self) -> Mark {
+        Mark { rows: self.row_count(), families: self.families.all().len() }
+    }
+
+    pub(crate) fn reserve(&mut self, rows: usize) {
+        self.rows.reserve(rows);
+        self.newest.reserve(rows, |slot| widen(slot.hash));
+    }
+
+    #[inline]
+    fn key_range(&self, row: u32) -> Range<usize> {
+        let start = row.checked_sub(1).map_or(0, |before| self.rows[before as usize].key_end);
+        start..self.rows[row as usize].key_end
+    }
+
+    #[inline]
+    pub(crate) fn key(&self, row: u32) -> &str {
+        &self.keys[self.key_range(row)]
+    }
+
+    #[inline]
+    pub(crate) fn binding(&self, row: u32) -> Binding {
+        let Row { family, number, alias, segment, .. } = self.rows[row as usize];
+        Binding { id: CompactId { family, number }, alias, segment: segment.into() }
+    }
+
+    #[inline]
+    pub(crate) fn previous(&self, row: u32) -> Option<u32> {
+        Some(self.rows[row as usize].previous).filter(|previous| *previous != NONE)
+    }
+
+    #[inline]
+    pub(crate) fn is_current(&self, row: u32) -> bool {
+        !self.rows[row as usize].superseded
+    }
+
+    #[inline]
+    pub(crate) fn act(&self, row: u32) -> Act<'_> {
+        let supersedes = self.previous(row).map(|previous| self.binding(previous).id);
+        Act { key: self.key(row), binding: self.binding(row), supersedes }
+    }
+
+    /// The row that assigned `id`.
+    #[inline]
+    pub(crate) fn assignment(&self, id: CompactId) -> Option<u32> {
+        self.families[id.family].numbers.row(id.number)
+    }
+
+    /// Every row that made an alias of `id`, oldest first.
+    pub(crate) fn alias_rows(&self, id: CompactId) -> impl Iterator<Item = u32> {
+        self.alias_rows.range((id, 0)..=(id, NONE)).map(|(_, row)| *row)
+    }
+
+    #[inline]
+    fn hash(&self, key: &str) -> u32 {
+        self.hasher.hash_one(key.as_bytes()) as u32
+    }
+
+    #[inline]
+    pub(crate) fn find<'a>(&self, key: &'a str) -> Found<'a> {
+        let hash = self.hash(key);
+        let slot =
+            self.newest.find(widen(hash), |slot| slot.hash == hash && self.key(slot.row) == key);
+        Found { key, hash, row: slot.map(|slot| slot.row) }
+    }
+
+    /// Writes the binding of each of `keys` to `bindings`.
+    pub(crate) fn find_all(&self, keys: &[impl AsRef<str>], bindings: &mut [Option<Binding>]) {
+        for (keys, bindings) in keys.chunks(BLOCK).zip(bindings.chunks_mut(BLOCK)) {
+            let (mut hashes, mut rows) = ([0; BLOCK], [None; BLOCK]);
+            for (hash, key) in hashes.iter_mut().zip(keys) {
+                *hash = self.hash(key.as_ref());
+            }
+            for (row, &hash) in rows.iter_mut().zip(&hashes[..keys.len()]) {
+                *row = self.newest.find(widen(hash), |slot| slot.hash == hash).map(|slot| slot.row);
+            }
+            let ranges = rows.map(|row| row.map(|row| self.key_range(row)));
+            let stored = ranges.map(|range| range.map(|range| &self.keys[range]));
+            for (((binding, key), row), stored) in
+                bindings.iter_mut().zip(keys).zip(rows).zip(stored)
+            {
+                let is_collision = stored.is_some_and(|stored| stored != key.as_ref());
+                let row = if is_collision { self.find(key.as_ref()).row } else { row };
+                *binding = row.map(|row| self.binding(row));
+            }
+        }
+    }
+
+    /// Adds a row. `found` must be fresh, an assigned id unused, and the rows fewer than [`MAX_ROWS`].
+    #[inline]
+    pub(crate) fn push(&mut self, found: Found<'_>, Binding { id, alias, segment }: Binding) {
+        let row = self.row_count();
+        self.keys.push_str(found.key);
+        self.rows.push(Row {
+            key_end: self.keys.len(),
+            number: id.number,
+            family: id.family,
+            segment: segment as u32,
+            previous: found.row.unwrap_or(NONE),
+            alias,
+            superseded: false,
+        });
+        match found.row {
+            Some(previous) => self.repoint(found.hash, previous, Some(row)),
+            None => {
+                let slot = Slot { hash: found.hash, row };
+                self.newest.insert_unique(widen(slot.hash), slot, |slot| widen(slot.hash));
+            }
+        }
+        if alias {
+            self.alias_rows.insert((id, row));
+        } else {
+            self.families[id.family].numbers.insert(id.number, row);
+        }
+    }
+
+    /// Makes `to` the newest row of the key whose newest row is `from`.
+    fn repoint(&mut self, hash: u32, from: u32, to: Option<u32>) {
+        self.rows[from as usize].superseded = true;
+        if let Ok(mut slot) = self.newest.find_entry(widen(hash), |slot| slot.row == from) {
+            match to {
+                Some(to) => {
+                    slot.get_mut().row = to;
+                    self.rows[to as usize].superseded = false;
+                }
+                None => _ = slot.remove(),
+            }
+        }
+    }
+
+    /// Undoes all that was added since `mark`.
+    pub(crate) fn rewind(&mut self, mark: Mark) {
+        for row in (mark.rows..self.row_count()).rev() {
+            let Binding { id, alias, .. } = self.binding(row);
+            self.repoint(self.hash(self.key(row)), row, self.previous(row));
+            if alias {
+                self.alias_rows.remove(&(id, row));
+            } else {
+                self.families[id.family].numbers.remove(id.number);
+            }
+            self.keys.truncate(self.key_range(row).start);
+            self.rows.pop();
+        }
+        self.families.truncate(mark.families);
+    }
+
+    /// The `rows` as they are stored and signed.
+    pub(crate) fn batches(&self, mut rows: Range<u32>) -> impl Iterator<Item = Records> + Send {
+        let mut batch = Records::starting_at(u64::from(rows.start) + 1);
+        let (mut id, mut superseded) = (String::new(), String::new());
+        std::iter::from_fn(move || {
+            while !batch.is_full()
+                && let Some(row) = rows.next()
+            {
+                let Act { key, binding, supersedes } = self.act(row);
+                let id = self.spell(binding.id, &mut id);
+                let target = match binding.alias {
+                    true => Target::AliasOf(id),
+                    false => {
+                        Target::Assigned { family: &self.families[binding.id.family].name, id }
+                    }
+                };
+                let supersedes = supersedes.map(|old| self.spell(old, &mut superseded));
+                batch.push(Record { key, target, supersedes });
+            }
+            let next = (!batch.seqs().is_empty()).then(|| batch.successor())?;
+            Some(std::mem::replace(&mut batch, next))
+        })
+    }
+
+    #[inline]
+    fn spell<'a>(&self, id: CompactId, buffer: &'a mut String) -> &'a str {
+        buffer.clear();
+        self.families[id.family].space.push_id(id.number, buffer);
+        buffer
+    }
+}

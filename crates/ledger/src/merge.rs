@@ -1,0 +1,138 @@
+//! Comparing and merging two copies of a ledger that were extended apart.
+
+mod replay;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use frostline_key::Id;
+
+use self::replay::replay;
+use crate::ledger::commit;
+use crate::{Book, Ledger, LedgerError, Writer, copy};
+
+/// A binding of the other copy that this one cannot take as it is.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Clash {
+    /// Each copy gave the id to another key.
+    Id {
+        /// The id.
+        id: Id,
+        /// Its key here.
+        ours: String,
+        /// Its key there.
+        theirs: String,
+    },
+    /// Each copy gave the key another id.
+    Key {
+        /// The key.
+        key: String,
+        /// Its id here.
+        ours: Id,
+        /// Its id there.
+        theirs: Id,
+    },
+}
+
+impl fmt::Display for Clash {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Id { id, ours, theirs } => {
+                write!(f, "{id} is {ours:?} here and {theirs:?} there")
+            }
+            Self::Key { key, ours, theirs } => {
+                write!(f, "{key:?} is {ours} here and {theirs} there")
+            }
+        }
+    }
+}
+
+/// How two copies of a ledger differ.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Difference {
+    /// The last segment that they share: the fork point.
+    pub common: u64,
+    /// What stands in the way of merging the other copy into this one.
+    pub clashes: Vec<Clash>,
+}
+
+/// What a merge does about a [`Clash`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum OnClash {
+    /// Refuse, and write nothing.
+    Refuse,
+    /// Keep this copy's bindings, and give the other's keys new ids where needed.
+    /// This is sound only if the other copy's new ids were never published.
+    Renumber,
+}
+
+/// What a merge did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Merged {
+    /// Nothing: this copy had all that the other has.
+    UpToDate,
+    /// The other copy was simply ahead, and its segments were copied with their signatures.
+    Extended {
+        /// How many.
+        segments: u64,
+    },
+    /// One segment took in the other copy's bindings.
+    Absorbed {
+        /// How many records it has.
+        records: u64,
+        /// The other copy's ids that were replaced, with their replacements.
+        renumbered: BTreeMap<Id, Id>,
+        /// The clashes that were settled in this copy's favour.
+        clashes: Vec<Clash>,
+    },
+}
+
+impl Book {
+    /// Where this copy and `theirs` part, and every clash between them.
+    ///
+    /// It takes `&mut self` to try the merge, and leaves the book as it was.
+    pub fn diff(&mut self, theirs: &Self) -> Result<Difference, LedgerError> {
+        let common = self.common_segment(theirs)?;
+        Ok(Difference { common, clashes: replay(&mut Writer::new(self), theirs, common)?.clashes })
+    }
+
+    pub(crate) fn common_segment(&self, theirs: &Self) -> Result<u64, LedgerError> {
+        let pairs = self.segments().iter().zip(theirs.segments());
+        match pairs.take_while(|(ours, theirs)| ours.running == theirs.running).count() {
+            0 => Err(LedgerError::Unrelated {
+                ours: self.location.clone(),
+                theirs: theirs.location.clone(),
+            }),
+            common => Ok(common as u64),
+        }
+    }
+}
+
+impl Ledger {
+    /// Takes in the bindings of `theirs`, another copy of this ledger. No id of this copy changes.
+    ///
+    /// The merge records the other copy's checkpoints, so that its witnesses accept the result
+    /// unless they hold an id that was renumbered.
+    pub fn merge(&mut self, theirs: &Book, on_clash: OnClash) -> Result<Merged, LedgerError> {
+        self.in_turn(|store, book, options| {
+            let common = book.common_segment(theirs)?;
+            theirs.check_signers(&options.trusted_keys)?;
+            if theirs.checkpoint().is_some_and(|last| book.standing(&last).is_ok()) {
+                return Ok(Merged::UpToDate);
+            }
+            if common == book.chain.last_number() {
+                let segments = copy::extend(store, book, theirs)?;
+                book.catch_up(store, &options.trusted_keys)?;
+                return Ok(Merged::Extended { segments });
+            }
+            let mut writer = Writer::new(book);
+            let replay::Replayed { clashes, renumbered } = replay(&mut writer, theirs, common)?;
+            if on_clash == OnClash::Refuse && !clashes.is_empty() {
+                return Err(LedgerError::Clashes(clashes));
+            }
+            let records = (writer.index.row_count() - writer.committed.rows).into();
+            commit(&mut writer, store, options)?;
+            Ok(Merged::Absorbed { records, renumbered, clashes })
+        })
+    }
+}

@@ -1,0 +1,134 @@
+//! Appending a segment, and creating the file with its first.
+
+use std::fs::{self, File};
+use std::io::ErrorKind;
+use std::path::Path;
+
+use frostline_segment::{Append, Record, Records, StoreError, Target};
+use rusqlite::{Connection, OptionalExtension, Statement, TransactionBehavior};
+
+use crate::database::{Failure, connect, malformed};
+use crate::paths::{folder_of, temporary_beside, with_suffix};
+use crate::schema;
+
+/// Rows in one INSERT. Their copies of the text still fit SQLite's small-allocation pool.
+const GROUP: usize = 32;
+
+pub(crate) fn append(path: &Path, append: Append<'_>) -> Result<(), Failure> {
+    let Some(mut connection) = connect(path)? else { return create(path, append) };
+    // EXTRA also syncs the folder once the journal is deleted, which is the moment of commit.
+    connection.pragma_update(None, "synchronous", "EXTRA")?;
+    let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    schema::check(&transaction)?;
+    let last = "SELECT segment, body_sha256 FROM segments ORDER BY segment DESC LIMIT 1";
+    let last: Option<(i64, String)> =
+        transaction.query_row(last, [], |row| row.try_into()).optional()?;
+    let (segment, digest) = last.ok_or_else(|| malformed("has no segment"))?;
+    append.check_head(Some((segment.cast_unsigned(), &digest)))?;
+    insert(&transaction, append)?;
+    Ok(transaction.commit()?)
+}
+
+/// Builds the file under another name, so that a crash leaves a whole ledger or none.
+fn create(path: &Path, append: Append<'_>) -> Result<(), Failure> {
+    append.check_head(None)?;
+    let file = temporary_beside(path, 0o666)?;
+    let connection = Connection::open(file.path())?;
+    connection.execute_batch(
+        "PRAGMA page_size = 16384; PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; BEGIN",
+    )?;
+    schema::create(&connection, append.header)?;
+    insert(&connection, append)?;
+    connection.execute_batch("COMMIT")?;
+    drop(connection);
+    file.as_file().sync_all()?;
+    // Closing a descriptor later would release the locks of this process's other connections.
+    let file = file.into_temp_path();
+
+    // SQLite would play the journal of a deleted ledger back into the new one.
+    for leftover in ["-journal", "-wal"].map(|suffix| with_suffix(path, suffix)) {
+        if leftover.exists() && !path.exists() {
+            fs::remove_file(leftover)?;
+        }
+    }
+    match file.persist_noclobber(path) {
+        Ok(()) => Ok(File::open(folder_of(path))?.sync_all()?),
+        Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => {
+            Err(StoreError::Conflict.into())
+        }
+        Err(failed) => Err(failed.error.into()),
+    }
+}
+
+fn insert(connection: &Connection, append: Append<'_>) -> Result<(), Failure> {
+    let mut inserter = Inserter::new(connection)?;
+    let seal = append.drain(|batch| inserter.insert(batch))?;
+    connection.execute(
+        "INSERT OR FAIL INTO segments
+           (segment, first_seq, record_count, created_at, subject, body_sha256, signatures)
+         VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (
+            seal.segment.cast_signed(),
+            seal.first_seq.cast_signed(),
+            seal.record_count.cast_signed(),
+            seal.created_at,
+            seal.subject,
+            seal.body_sha256,
+            seal.signatures,
+        ),
+    )?;
+    Ok(())
+}
+
+/// `OR FAIL` overrides any conflict clause in the file that would drop a row, and spares SQLite a
+/// journal for each statement. `seq` is left to SQLite, which appends without searching.
+struct Inserter<'a> {
+    connection: &'a Connection,
+    one: Statement<'a>,
+    /// Inserts [`GROUP`] first assignments of one family: nearly all rows of a large segment.
+    group: Statement<'a>,
+}
+
+impl<'a> Inserter<'a> {
+    fn new(connection: &'a Connection) -> Result<Self, Failure> {
+        let one = "INSERT OR FAIL INTO records (key, family, id, alias_of, supersedes) VALUES (?, ?, ?, ?, ?)";
+        let rows = ["(?1, ?, ?)"; GROUP].join(", ");
+        let group = format!("INSERT OR FAIL INTO records (family, key, id) VALUES {rows}");
+        Ok(Self { connection, one: connection.prepare(one)?, group: connection.prepare(&group)? })
+    }
+
+    fn insert(&mut self, batch: &Records) -> Result<(), Failure> {
+        let records: Vec<_> = batch.iter().collect();
+        let mut rest = &records[..];
+        while let [record, others @ ..] = rest {
+            if let Some((group, others)) = rest.split_first_chunk::<GROUP>()
+                && let Some(family) = shared_family(group)
+            {
+                self.group.raw_bind_parameter(1, family)?;
+                for (at, record) in group.iter().enumerate() {
+                    self.group.raw_bind_parameter(2 + 2 * at, record.key)?;
+                    self.group.raw_bind_parameter(3 + 2 * at, record.columns()[1])?;
+                }
+                self.group.raw_execute()?;
+                rest = others;
+            } else {
+                let [family, id, alias_of, supersedes] = record.columns();
+                self.one.execute((record.key, family, id, alias_of, supersedes))?;
+                rest = others;
+            }
+        }
+        let last = self.connection.last_insert_rowid();
+        if !records.is_empty() && last.cast_unsigned() != batch.seqs().end - 1 {
+            return Err(malformed("has records that no segment signs"));
+        }
+        Ok(())
+    }
+}
+
+fn shared_family<'a>(group: &[Record<'a>; GROUP]) -> Option<&'a str> {
+    let family_of = |record: &Record<'a>| match (record.target, record.supersedes) {
+        (Target::Assigned { family, .. }, None) => Some(family),
+        _ => None,
+    };
+    family_of(&group[0]).filter(|first| group.iter().all(|record| family_of(record) == Some(first)))
+}
