@@ -4,6 +4,7 @@
 mod bench;
 mod interop;
 mod layering;
+mod layers;
 mod python;
 mod servers;
 mod shell;
