@@ -32,7 +32,7 @@ pub enum TableError {
         problem: Box<ManifestProblem>,
     },
     /// A Parquet or Arrow file that does not decode.
-    #[error("{} is damaged or is no {format} file", path.display())]
+    #[error("{} cannot be decoded as {format}", path.display())]
     Damaged {
         /// The file.
         path: PathBuf,

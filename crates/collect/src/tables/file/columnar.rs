@@ -1,9 +1,11 @@
 //! Parquet and Arrow files.
 
+use std::cell::Cell;
 use std::error::Error;
 use std::fs::File;
 use std::io::{BufReader, Read, Seek, SeekFrom};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::panic::{self, AssertUnwindSafe};
+use std::sync::Once;
 
 use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_ipc::reader::{FileReader, StreamReader};
@@ -42,21 +44,18 @@ pub(super) fn scan_parquet<R: BlockReader>(
     });
     let read_group = |(group, (start, rows)): (usize, (u64, u64))| {
         let row_bytes = groups[group].total_byte_size() as u64 / rows.max(1);
+        let block_rows = (BLOCK_BYTES / row_bytes.max(1)).clamp(1, BLOCK_ROWS as u64);
         // A handle has one position, so each row group is read through a handle of its own.
         let builder =
             ParquetRecordBatchReaderBuilder::new_with_metadata(open(table)?, metadata.clone())
                 .with_row_groups(vec![group])
                 .with_projection(wanted.clone())
-                .with_batch_size(
-                    (BLOCK_BYTES / row_bytes.max(1)).clamp(1, BLOCK_ROWS as u64) as usize
-                );
+                .with_batch_size(block_rows as usize);
         let batches = decode(table, || builder.build())?;
         let (batches, found) = read_batches(table, &header, &reader, start, batches)?;
         if found != rows {
-            return Err(damaged(
-                table,
-                format!("a row group has {found} of its {rows} rows").into(),
-            ));
+            let problem = format!("a row group has {found} of its {rows} rows");
+            return Err(damaged(table, problem.into()));
         }
         Ok(batches)
     };
@@ -159,12 +158,26 @@ fn read_batches<R: BlockReader>(
     Ok((map_in_order(std::iter::from_fn(|| next_slice().transpose()), read)?, rows))
 }
 
-/// Runs a decoder on foreign bytes, some of which make it panic.
+/// Runs a decoder on foreign bytes, some of which make it panic. Such a panic becomes the error,
+/// so it is kept from the process's panic hook, which would print it.
 fn decode<T, E: Error + Send + Sync + 'static>(
     table: &Table,
     decoder: impl FnOnce() -> Result<T, E>,
 ) -> Result<T, TableError> {
-    match catch_unwind(AssertUnwindSafe(decoder)) {
+    thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+    static QUIET: Once = Once::new();
+    QUIET.call_once(|| {
+        let report = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !DECODING.get() {
+                report(panic);
+            }
+        }));
+    });
+    DECODING.set(true);
+    let outcome = panic::catch_unwind(AssertUnwindSafe(decoder));
+    DECODING.set(false);
+    match outcome {
         Ok(result) => result.map_err(|error| damaged(table, error.into())),
         Err(_) => Err(damaged(table, "its parts contradict each other".into())),
     }

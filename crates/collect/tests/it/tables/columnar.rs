@@ -155,7 +155,7 @@ fn a_damaged_file_is_an_error() {
         for length in (0..bytes.len()).step_by(8) {
             assert_refused(
                 read_table(name, "key = 'k'", &bytes[..length]),
-                &format!("{name} is damaged"),
+                &format!("{name} cannot be decoded"),
             );
         }
         // These files have no checksums, so a changed byte may also be just another value.
