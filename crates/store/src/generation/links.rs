@@ -12,7 +12,7 @@ use crate::contents::link_digest;
 use crate::error::StoreError;
 use crate::manifest::AdjacencyInfo;
 use crate::node::{Direction, Link, LinkType, Node};
-use crate::property_table::PropertyTable;
+use crate::property_table::{PropertyColumn, PropertyTable};
 use crate::property_writer::PropertyWriter;
 use crate::sheet::{Column, Numbers, Sheet};
 use crate::threads::get_or_try_init;
@@ -362,5 +362,11 @@ impl Chunk<'_> {
     pub fn link_property_names(self) -> Result<Vec<String>, StoreError> {
         self.adjacency(Direction::Out)?
             .map_or(Ok(Vec::new()), |adjacency| adjacency.properties.names())
+    }
+
+    /// One property of every link out of the chunk, in link order; `None` if no link has it.
+    pub fn link_column(self, name: &str) -> Result<Option<PropertyColumn>, StoreError> {
+        self.adjacency(Direction::Out)?
+            .map_or(Ok(None), |adjacency| adjacency.properties.column(name))
     }
 }
