@@ -1,0 +1,96 @@
+//! What the binder and planner ask of a generation.
+
+use std::collections::BTreeSet;
+
+use frostline_store::{Chunk, Direction, Generation, PropertyColumn, StoreError, ValueRef};
+
+use crate::datum::View;
+use crate::error::{Result, suggestion};
+use crate::types::{Kinds, Type};
+
+pub(crate) struct Catalog<'a> {
+    pub(crate) graph: &'a Generation,
+    /// Whether to find the types of properties, which takes a look at every chunk.
+    pub(crate) typed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Vocabulary {
+    Labels,
+    LinkTypes,
+    EntryProperties,
+    LinkProperties,
+}
+
+impl Catalog<'_> {
+    /// A warning's text, if nothing in the generation has this name.
+    pub(crate) fn doubt(&self, name: &str, vocabulary: Vocabulary) -> Result<Option<String>> {
+        let mut known = BTreeSet::new();
+        for chunk in self.graph.chunks() {
+            known.extend(names(chunk, vocabulary)?);
+            if known.contains(name) {
+                return Ok(None);
+            }
+        }
+        let absent = match vocabulary {
+            Vocabulary::Labels => "no entry has the label",
+            Vocabulary::LinkTypes => "no link has the type",
+            Vocabulary::EntryProperties => "no entry has the property",
+            Vocabulary::LinkProperties => "no link has the property",
+        };
+        let nearest = suggestion(name, known.iter().map(String::as_str));
+        Ok(Some(format!("{absent} `{name}`{nearest}")))
+    }
+
+    pub(crate) fn property_type(&self, name: &str, vocabulary: Vocabulary) -> Result<Type> {
+        if !self.typed {
+            return Ok(Type::of(Kinds::ANY));
+        }
+        let mut found = Type { observed: true, ..Type::default() };
+        for chunk in self.graph.chunks() {
+            let column = match vocabulary {
+                Vocabulary::LinkProperties => chunk.link_column(name)?,
+                _ => chunk.column(name)?,
+            };
+            found = Type::union(column.iter().map(column_type).chain([found]));
+        }
+        Ok(found)
+    }
+}
+
+fn names(chunk: Chunk, vocabulary: Vocabulary) -> Result<Vec<String>, StoreError> {
+    match vocabulary {
+        Vocabulary::Labels => {
+            Ok(chunk.shapes().iter().flat_map(|shape| shape.labels()).cloned().collect())
+        }
+        Vocabulary::LinkTypes => Ok(chunk.link_types(Direction::Out).to_vec()),
+        Vocabulary::EntryProperties => chunk.property_names(),
+        Vocabulary::LinkProperties => chunk.link_property_names(),
+    }
+}
+
+fn column_type(column: &PropertyColumn) -> Type {
+    match column {
+        PropertyColumn::Bool(_) => Type::of(Kinds::BOOL),
+        PropertyColumn::Int(_) => Type::of(Kinds::INT),
+        PropertyColumn::Float(_) => Type::of(Kinds::FLOAT),
+        PropertyColumn::Text(_) => Type::of(Kinds::TEXT),
+        PropertyColumn::Date(_) => Type::of(Kinds::DATE),
+        PropertyColumn::Timestamp(_) => Type::of(Kinds::TIMESTAMP),
+        PropertyColumn::Mixed(cells) => {
+            Type::union(cells.iter().flatten().map(|cell| value_type(ValueRef::decode(cell))))
+        }
+    }
+}
+
+fn value_type(value: ValueRef) -> Type {
+    let kind = |value| match View::of_stored(value) {
+        Some(scalar) => Type::of(scalar.kind()),
+        None if matches!(value, ValueRef::Map(_)) => Type::of(Kinds::MAP),
+        None => Type::of(Kinds::LIST),
+    };
+    match value {
+        ValueRef::List(items) => Type::list_of(Type::union(items.iter().map(kind))),
+        other => kind(other),
+    }
+}

@@ -1,0 +1,126 @@
+//! The small operators: `UNWIND`, `OPTIONAL`, `DISTINCT`, and `SKIP` with `LIMIT`.
+
+use super::key_set::KeySet;
+use super::{Batch, Column, Context, Quota, Stream, pull};
+use crate::bind::{Expr, Slot, Slots};
+use crate::datum::{Datum, View};
+use crate::error::Result;
+use crate::plan::Step;
+
+impl<'a> Context<'a> {
+    pub(super) fn unwind(
+        self,
+        list: &Expr,
+        item: Slot,
+        batch: Batch,
+        live: &Slots,
+    ) -> Result<Stream<'a>> {
+        let (lists, batch, pool) = (self.eval(list, &batch)?, batch.only(live), self.pool());
+        let (mut row, mut position, mut quota) = (0, 0, Quota::new());
+        Ok(pull(move || {
+            if row == batch.len {
+                return Ok(None);
+            }
+            let (mut rows, mut items, quota) = (Vec::new(), Vec::new(), quota.next());
+            while row < batch.len && items.len() < quota {
+                let left = match lists.view(row) {
+                    View::Null => 0,
+                    View::List(list) => {
+                        let end = list.len().min(position + quota - items.len());
+                        items.extend_from_slice(&list[position..end]);
+                        position = end;
+                        list.len() - end
+                    }
+                    one => one.to_datum(pool).map(|one| items.push(one)).map(|()| 0)?,
+                };
+                rows.resize(items.len(), row as u32);
+                if left == 0 {
+                    (row, position) = (row + 1, 0);
+                }
+            }
+            Ok(Some(batch.take(&rows, pool)?.with(item, Column::of(items, pool)?)))
+        }))
+    }
+
+    /// Keeps the rows in order, with each that found nothing in its place.
+    pub(super) fn optional(
+        self,
+        steps: &'a [Step],
+        row: Slot,
+        new: &'a Slots,
+        batch: Batch,
+        live: &'a Slots,
+    ) -> Result<Stream<'a>> {
+        let (outer, pool) = (batch.only(live), self.pool());
+        let mut matches = self.run(steps, &batch.numbered(row, pool)?);
+        let (mut next_owner, mut over) = (0, false);
+        Ok(pull(move || {
+            if over {
+                return Ok(None);
+            }
+            let found = matches.next().transpose()?;
+            over = found.is_none();
+            let found = found.unwrap_or_default();
+            let (mut owners, mut picks) = (Vec::new(), Vec::new());
+            for (at, owner) in found.numbers(row).into_iter().enumerate() {
+                owners.extend(next_owner..owner);
+                picks.resize(owners.len(), None);
+                owners.push(owner);
+                picks.push(Some(at));
+                next_owner = owner + 1;
+            }
+            if over {
+                owners.extend(next_owner..outer.len as u32);
+                picks.resize(owners.len(), None);
+            }
+            let mut batch = outer.take(&owners, pool)?;
+            for slot in new.intersection(live) {
+                let mut column = found.column(*slot);
+                if owners.len() > found.len {
+                    let pick =
+                        |at: &Option<usize>| at.map_or(Ok(Datum::Null), |at| column.get(at, pool));
+                    column = Column::of(picks.iter().map(pick).collect::<Result<_>>()?, pool)?;
+                }
+                batch.set(*slot, column);
+            }
+            Ok(Some(batch))
+        }))
+    }
+
+    pub(super) fn distinct(
+        self,
+        keys: &'a [Slot],
+        input: Stream<'a>,
+        live: &'a Slots,
+    ) -> Stream<'a> {
+        let mut seen = KeySet::new(self.pool());
+        Box::new(input.map(move |batch| {
+            let batch = batch?;
+            let columns = batch.columns(keys.iter().copied());
+            let mut rows = Vec::new();
+            for row in 0..batch.len {
+                if seen.insert(columns.iter().map(|column| column.view(row)))?.1 {
+                    rows.push(row as u32);
+                }
+            }
+            batch.only(live).take(&rows, self.pool())
+        }))
+    }
+
+    pub(super) fn slice(
+        self,
+        mut skip: usize,
+        limit: Option<usize>,
+        mut input: Stream<'a>,
+    ) -> Stream<'a> {
+        let mut wanted = limit.unwrap_or(usize::MAX);
+        pull(move || {
+            let next = if wanted == 0 { None } else { input.next().transpose()? };
+            let Some(batch) = next else { return Ok(None) };
+            let start = skip.min(batch.len);
+            let count = wanted.min(batch.len - start);
+            (skip, wanted) = (skip - start, wanted - count);
+            batch.slice(start..start + count, self.pool()).map(Some)
+        })
+    }
+}

@@ -1,0 +1,99 @@
+//! The arithmetic operators. Integers stay exact or fail; floats follow IEEE 754.
+
+use super::conversions::spell;
+use super::{Env, Function, Returns, gives, overflow};
+use crate::datum::{Datum, View};
+use crate::error::{Fault, Result};
+use crate::types::{Kinds as K, Type};
+
+const NUMBERS: &[K] = &[K::NUMBER; 2];
+pub(super) const NUMERIC: Returns = Returns::Derived(|args| Type::of(numeric(args)));
+
+fn numeric(args: &[Type]) -> K {
+    let all = |kinds| args.iter().all(|arg| arg.kinds.meets(kinds));
+    let float = all(K::NUMBER) && args.iter().any(|arg| arg.kinds.meets(K::FLOAT));
+    (if all(K::INT) { K::INT } else { K::NULL }) | (if float { K::FLOAT } else { K::NULL })
+}
+
+fn joined(args: &[Type]) -> Type {
+    let both = Type::union(args.iter().copied());
+    let loose = |arg: &Type| if arg.kinds == K::LIST { K::NULL } else { arg.kinds };
+    let items = both.items | loose(&args[0]) | loose(&args[1]);
+    Type { kinds: numeric(args) | both.kinds.and(K::TEXT | K::LIST), items, ..both }
+}
+
+pub(crate) static ADD: Function = Function::new("+", &[K::ANY; 2], Returns::Derived(joined), add);
+
+pub(crate) static CONCATENATE: Function =
+    Function::new("||", &[K::TEXT.or(K::LIST); 2], Returns::Derived(joined), add);
+
+pub(crate) static SUBTRACT: Function =
+    Function::new("-", NUMBERS, NUMERIC, |args, _| compute(args, i64::checked_sub, |a, b| a - b));
+
+pub(crate) static MULTIPLY: Function =
+    Function::new("*", NUMBERS, NUMERIC, |args, _| compute(args, i64::checked_mul, |a, b| a * b));
+
+pub(crate) static DIVIDE: Function = Function::new("/", NUMBERS, NUMERIC, |args, _| {
+    compute(divisible(args)?, i64::checked_div, |a, b| a / b)
+});
+
+pub(crate) static REMAINDER: Function = Function::new("%", NUMBERS, NUMERIC, |args, _| {
+    compute(divisible(args)?, |a, b| Some(a.wrapping_rem(b)), |a, b| a % b)
+});
+
+pub(crate) static POWER: Function = Function::new("^", NUMBERS, gives(K::FLOAT), |args, _| {
+    Ok(Datum::Float(args[0].float().powf(args[1].float())))
+});
+
+pub(crate) static PLUS: Function =
+    Function::new("+", &[K::NUMBER], NUMERIC, |args, env| args[0].to_datum(&env.pool));
+
+pub(crate) static NEGATE: Function = Function::new("-", &[K::NUMBER], NUMERIC, |args, _| {
+    compute(&[args[0], View::Int(-1)], i64::checked_mul, |a, b| a * b)
+});
+
+#[inline]
+fn compute(
+    args: &[View],
+    exact: fn(i64, i64) -> Option<i64>,
+    float: fn(f64, f64) -> f64,
+) -> Result<Datum> {
+    match (args[0], args[1]) {
+        (View::Int(a), View::Int(b)) => exact(a, b).map(Datum::Int).ok_or_else(overflow),
+        (a, b) => Ok(Datum::Float(float(a.float(), b.float()))),
+    }
+}
+
+fn divisible<'a, 'b>(args: &'a [View<'b>]) -> Result<&'a [View<'b>]> {
+    match args {
+        [View::Int(_), View::Int(0)] => Err(Fault::Value.error("an integer is divided by zero")),
+        _ => Ok(args),
+    }
+}
+
+#[inline]
+pub(super) fn add_numbers(a: View, b: View) -> Result<Datum> {
+    compute(&[a, b], i64::checked_add, |a, b| a + b)
+}
+
+fn add(args: &[View], env: &Env) -> Result<Datum> {
+    let (a, b) = (args[0], args[1]);
+    let kinds = a.kind() | b.kind();
+    if kinds.within(K::NUMBER) {
+        add_numbers(a, b)
+    } else if kinds.meets(K::LIST) {
+        let mut items = Vec::with_capacity(a.items().len() + b.items().len() + 1);
+        for side in [a, b] {
+            match side {
+                View::List(more) => items.extend_from_slice(more),
+                one => items.push(one.to_datum(&env.pool)?),
+            }
+        }
+        Datum::list(items, &env.pool)
+    } else if kinds.meets(K::TEXT) && kinds.within(K::SCALAR) {
+        env.pool.check_room(a.unfolded_bytes() + b.unfolded_bytes())?;
+        Datum::text(&[spell(a)?, spell(b)?].concat(), &env.pool)
+    } else {
+        Err(Fault::Type.error(format!("cannot add {} to {}", b.kind(), a.kind())))
+    }
+}

@@ -1,0 +1,138 @@
+//! The Arrow type of a result's column, and its arrays.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow_array::builder::StringBuilder;
+use arrow_array::{
+    ArrayRef, BooleanArray, Date32Array, Float64Array, Int64Array, ListArray, StringArray,
+    TimestampMicrosecondArray,
+};
+use arrow_buffer::{NullBuffer, OffsetBuffer};
+use arrow_schema::{ArrowError, DataType, Field, TimeUnit};
+
+use super::COLUMN_BYTES;
+use super::json::JsonWriter;
+use crate::datum::{Datum, View};
+use crate::error::{Fault, Result};
+use crate::exec::Column;
+use crate::functions::Env;
+use crate::types::{Kinds, Type};
+
+/// Arrow's offsets have 32 bits, and a batch may have other values before its largest.
+const MAX_VALUE_BYTES: usize = 1 << 30;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Layout {
+    Scalar(DataType),
+    List(DataType),
+    Json,
+}
+
+fn scalar_type(kinds: Kinds) -> Option<DataType> {
+    Some(match kinds {
+        Kinds::BOOL => DataType::Boolean,
+        Kinds::INT => DataType::Int64,
+        Kinds::FLOAT => DataType::Float64,
+        Kinds::TEXT | Kinds::NULL => DataType::Utf8,
+        Kinds::DATE => DataType::Date32,
+        Kinds::TIMESTAMP => DataType::Timestamp(TimeUnit::Microsecond, Some("UTC".into())),
+        _ => return None,
+    })
+}
+
+impl Layout {
+    pub(super) fn of(ty: Type) -> Self {
+        let list = || scalar_type(ty.items).filter(|_| ty.kinds == Kinds::LIST).map(Self::List);
+        scalar_type(ty.kinds).map(Self::Scalar).or_else(list).unwrap_or(Self::Json)
+    }
+
+    /// Whether a look at the values could not change the layout.
+    pub(super) fn is_settled(ty: Type) -> bool {
+        let may_be_plain = ty.kinds.meets(Kinds::SCALAR) || ty.items.meets(Kinds::SCALAR);
+        Self::of(ty) != Self::Json || !may_be_plain
+    }
+
+    pub(super) fn field(&self, name: &str) -> Field {
+        match self {
+            Self::Scalar(scalar) => Field::new(name, scalar.clone(), true),
+            Self::List(item) => {
+                Field::new_list(name, Field::new_list_field(item.clone(), true), true)
+            }
+            Self::Json => Field::new(name, DataType::Utf8, true).with_metadata(HashMap::from([
+                ("ARROW:extension:name".to_owned(), "arrow.json".to_owned()),
+                ("ARROW:extension:metadata".to_owned(), String::new()),
+            ])),
+        }
+    }
+
+    /// The first of `rows`: at least one, and as many as make an array of a handy size.
+    pub(super) fn array(&self, column: &Column, rows: Range<usize>, env: &Env) -> Result<ArrayRef> {
+        let (mut views, mut bytes) = (Vec::with_capacity(rows.len()), 0);
+        for view in rows.map(|row| column.view(row)) {
+            bytes += check_size(view.unfolded_bytes())?;
+            views.push(view);
+            if bytes > COLUMN_BYTES {
+                break;
+            }
+        }
+        match self {
+            Self::Scalar(scalar) => scalars(scalar, &views),
+            Self::List(item) => {
+                let items: Vec<_> =
+                    views.iter().flat_map(|list| list.items()).map(Datum::view).collect();
+                Ok(Arc::new(ListArray::try_new(
+                    Arc::new(Field::new_list_field(item.clone(), true)),
+                    OffsetBuffer::from_lengths(views.iter().map(|list| list.items().len())),
+                    scalars(item, &items)?,
+                    Some(views.iter().map(|list| !list.is_null()).collect::<NullBuffer>()),
+                )?))
+            }
+            Self::Json => json(&views, env),
+        }
+    }
+}
+
+pub(super) fn check_size(bytes: usize) -> Result<usize> {
+    if bytes > MAX_VALUE_BYTES {
+        return Err(Fault::TooLarge.error("one value of the result is larger than 1 GiB"));
+    }
+    Ok(bytes)
+}
+
+fn scalars(scalar: &DataType, views: &[View]) -> Result<ArrayRef> {
+    macro_rules! gather {
+        ($array:ty, $variant:path) => {{
+            let value = |view: &View<'_>| matches!(view, $variant(_) | View::Null);
+            if !views.iter().all(value) {
+                return Err(ArrowError::CastError(format!("a value is not a {scalar}")).into());
+            }
+            let values = views
+                .iter()
+                .map(|view| if let $variant(value) = *view { Some(value) } else { None });
+            values.collect::<$array>()
+        }};
+    }
+    Ok(match scalar {
+        DataType::Boolean => Arc::new(gather!(BooleanArray, View::Bool)),
+        DataType::Int64 => Arc::new(gather!(Int64Array, View::Int)),
+        DataType::Float64 => Arc::new(gather!(Float64Array, View::Float)),
+        DataType::Date32 => Arc::new(gather!(Date32Array, View::Date)),
+        DataType::Timestamp(_, zone) => Arc::new(
+            gather!(TimestampMicrosecondArray, View::Timestamp).with_timezone_opt(zone.clone()),
+        ),
+        _ => Arc::new(gather!(StringArray, View::Text)),
+    })
+}
+
+fn json(views: &[View], env: &Env) -> Result<ArrayRef> {
+    let (mut texts, mut writer) = (StringBuilder::new(), JsonWriter::new(env));
+    for view in views {
+        texts.append_option((!view.is_null()).then(|| writer.spell(*view)).transpose()?);
+        if texts.values_slice().len() > COLUMN_BYTES {
+            break;
+        }
+    }
+    Ok(Arc::new(texts.finish()))
+}
