@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::fmt;
 use std::path::{Path, PathBuf};
 
+use frostline_segment::SegmentStore;
+use frostline_sqlite::SqliteStore;
 use frostline_store::{Generation, Store};
 
 use crate::error::{CommandError, CommandResult};
@@ -45,6 +47,18 @@ impl Location {
                 Ok(Store::new(std::sync::Arc::new(frostline_s3::S3Store::new(url, settings)?)))
             }
             Self::Url(_) => Err(self.unsupported("store", "s3", cfg!(feature = "s3"))),
+        }
+    }
+
+    /// The place of the ledger that is here, or that the first write will create.
+    pub(crate) fn ledger(&self) -> CommandResult<Box<dyn SegmentStore>> {
+        match self {
+            Self::Path(file) => Ok(Box::new(SqliteStore::new(file))),
+            #[cfg(feature = "postgres")]
+            Self::Url(url) if url.starts_with("postgres") => {
+                Ok(Box::new(frostline_postgres::PostgresStore::new(url)?))
+            }
+            Self::Url(_) => Err(self.unsupported("ledger", "postgres", cfg!(feature = "postgres"))),
         }
     }
 

@@ -5,6 +5,8 @@
 //! hides its content from the chain, so its owner passes that to [`for_error`] itself.
 
 mod export;
+#[cfg(feature = "postgres")]
+mod postgres;
 #[cfg(feature = "s3")]
 mod s3;
 mod slice;
@@ -19,6 +21,8 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(io_hint),
         error.downcast_ref().and_then(store::hint),
         error.downcast_ref().and_then(export::hint),
+        #[cfg(feature = "postgres")]
+        error.downcast_ref().and_then(postgres::hint),
         #[cfg(feature = "s3")]
         error.downcast_ref().and_then(s3::hint),
         error.downcast_ref().and_then(slice::hint),
