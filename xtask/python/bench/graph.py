@@ -126,7 +126,7 @@ def search(bench: Bench, words: list[str]) -> None:
 
     ours, theirs = bench.in_turn(index, their_index)
     compare("index the text, and search", ours, "SQLite FTS5", theirs, 1.5)
-    report("search a cached index", *bench.in_turn(command))
+    report("search a cached index", bench.in_turn(command)[0])
     found = bench.call("answers.hits_with", None, words)
     ours, theirs = bench.in_turn(library, lambda: bench.peer("fts_search", words))
     compare("top 100 for two words, in the library", ours, "SQLite FTS5", theirs, 2)
