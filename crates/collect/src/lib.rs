@@ -6,9 +6,11 @@ mod job;
 mod json;
 mod source_file;
 pub mod tables;
+mod witness;
 
 pub use job::{
     Identity, Input, Job, JobList, Output, OutputEvidence, SkipReason, SkippedJob, Target,
 };
 pub use json::JsonError;
 pub use source_file::{FileError, SourceFile};
+pub use witness::store_witness;

@@ -19,8 +19,15 @@ pub struct Ledger {
 impl Ledger {
     /// Reads and verifies the ledger in `store`, and checks it against every witness.
     /// It writes nothing and takes no lock.
-    pub fn open(
-        store: impl SegmentStore + 'static,
+    pub fn open(store: impl SegmentStore + 'static, options: Options) -> Result<Self, LedgerError> {
+        let ledger = Self::load(Box::new(store), options)?;
+        check(&ledger.book, &ledger.options)?;
+        Ok(ledger)
+    }
+
+    /// Leaves the witnesses unchecked until the first write.
+    pub(crate) fn load(
+        mut store: Box<dyn SegmentStore>,
         mut options: Options,
     ) -> Result<Self, LedgerError> {
         let series = options.series.clone().unwrap_or_else(|| "1".into());
@@ -30,13 +37,11 @@ impl Ledger {
         if !(is_pinned || pins.is_empty() || options.signers.is_empty()) {
             return Err(LedgerError::UntrustedSigner);
         }
-        let mut store: Box<dyn SegmentStore> = Box::new(store);
         // The witness is read first: one that moves on while the ledger is read would seem ahead of it.
         let known = Witness::known_to(&mut store);
         let mut book = Book::empty(store.location(), series);
         retry(options.patience, LedgerError::is_passing, || book.catch_up(&mut store, pins))?;
         options.witnesses.extend(known?);
-        check(&book, &options)?;
         Ok(Self { store, book, options })
     }
 
@@ -48,6 +53,11 @@ impl Ledger {
     /// Closes the ledger and keeps its [`Book`].
     pub fn into_book(self) -> Book {
         self.book
+    }
+
+    /// What each write checks the ledger against.
+    pub fn witnesses(&self) -> &[Witness] {
+        &self.options.witnesses
     }
 
     /// Adds a witness, which each later write checks once it has caught up.

@@ -54,7 +54,7 @@ pub use frostline_segment::{
     SegmentStore, Signer, SigningKey, StoreError,
 };
 pub use ledger::Ledger;
-pub use merge::{Clash, Difference, Merged, OnClash};
+pub use merge::{Clash, Difference, Merged, OnClash, merge};
 pub use options::{Create, Options};
 pub use witness::{Standing, Witness, WitnessError};
 pub use writer::Writer;

@@ -9,7 +9,7 @@ use frostline_key::Id;
 
 use self::replay::replay;
 use crate::ledger::commit;
-use crate::{Book, Ledger, LedgerError, Writer, copy};
+use crate::{Book, Ledger, LedgerError, Options, SegmentStore, Writer, copy};
 
 /// A binding of the other copy that this one cannot take as it is.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,31 +108,42 @@ impl Book {
     }
 }
 
-impl Ledger {
-    /// Takes in the bindings of `theirs`, another copy of this ledger. No id of this copy changes.
-    ///
-    /// The merge records the other copy's checkpoints, so that its witnesses accept the result
-    /// unless they hold an id that was renumbered.
-    pub fn merge(&mut self, theirs: &Book, on_clash: OnClash) -> Result<Merged, LedgerError> {
-        self.in_turn(|store, book, options| {
-            let common = book.common_segment(theirs)?;
-            theirs.check_signers(&options.trusted_keys)?;
-            if theirs.checkpoint().is_some_and(|last| book.standing(&last).is_ok()) {
-                return Ok(Merged::UpToDate);
-            }
-            if common == book.chain.last_number() {
-                let segments = copy::extend(store, book, theirs)?;
-                book.catch_up(store, &options.trusted_keys)?;
-                return Ok(Merged::Extended { segments });
-            }
-            let mut writer = Writer::new(book);
-            let replay::Replayed { clashes, renumbered } = replay(&mut writer, theirs, common)?;
-            if on_clash == OnClash::Refuse && !clashes.is_empty() {
-                return Err(LedgerError::Clashes(clashes));
-            }
-            let records = (writer.index.row_count() - writer.committed.rows).into();
-            commit(&mut writer, store, options)?;
-            Ok(Merged::Absorbed { records, renumbered, clashes })
-        })
-    }
+/// Takes the bindings of `theirs`, another copy of the ledger in `store`, into that ledger. None
+/// of its own ids changes.
+///
+/// Each witness must agree with one of the two copies. The merge records the other's checkpoints,
+/// so that its witnesses accept the result unless they hold an id that was renumbered.
+pub fn merge(
+    store: impl SegmentStore + 'static,
+    theirs: &Book,
+    on_clash: OnClash,
+    options: Options,
+) -> Result<(Ledger, Merged), LedgerError> {
+    theirs.check_signers(&options.trusted_keys)?;
+    let mut ledger = Ledger::load(Box::new(store), options)?;
+    let witnesses = std::mem::take(&mut ledger.options.witnesses);
+    let (of_theirs, of_ours): (Vec<_>, _) =
+        witnesses.into_iter().partition(|witness| theirs.check_witness(witness).is_ok());
+    ledger.options.witnesses = of_ours;
+    let merged = ledger.in_turn(|store, book, options| {
+        let common = book.common_segment(theirs)?;
+        if theirs.checkpoint().is_some_and(|last| book.standing(&last).is_ok()) {
+            return Ok(Merged::UpToDate);
+        }
+        if common == book.chain.last_number() {
+            let segments = copy::extend(store, book, theirs)?;
+            book.catch_up(store, &options.trusted_keys)?;
+            return Ok(Merged::Extended { segments });
+        }
+        let mut writer = Writer::new(book);
+        let replay::Replayed { clashes, renumbered } = replay(&mut writer, theirs, common)?;
+        if on_clash == OnClash::Refuse && !clashes.is_empty() {
+            return Err(LedgerError::Clashes(clashes));
+        }
+        let records = (writer.index.row_count() - writer.committed.rows).into();
+        commit(&mut writer, store, options)?;
+        Ok(Merged::Absorbed { records, renumbered, clashes })
+    })?;
+    ledger.options.witnesses.extend(of_theirs);
+    Ok((ledger, merged))
 }

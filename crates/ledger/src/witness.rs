@@ -31,6 +31,11 @@ impl Witness {
         Self { holds: Box::new(holds), ..self }
     }
 
+    /// What messages call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
     /// The witness that another copy of the ledger is, unless that store is empty.
     pub fn of_copy(copy: &mut dyn SegmentStore) -> Result<Option<Self>, LedgerError> {
         let name = copy.location();

@@ -4,6 +4,8 @@ mod capsule;
 mod completions;
 mod entries;
 mod gc;
+mod key;
+mod ledger;
 mod show;
 mod slice;
 mod transfer;
@@ -13,6 +15,8 @@ use crate::error::CommandResult;
 
 #[derive(clap::Subcommand)]
 pub(crate) enum Command {
+    Key(key::Args),
+    Ledger(ledger::Args),
     Slice(Box<slice::Args>),
     Capsule(Box<capsule::Args>),
     Entries(entries::Args),
@@ -27,6 +31,8 @@ pub(crate) enum Command {
 impl Command {
     pub(crate) fn run(self) -> CommandResult {
         match self {
+            Self::Key(args) => key::run(args),
+            Self::Ledger(args) => ledger::run(args),
             Self::Slice(args) => slice::run(*args),
             Self::Capsule(args) => capsule::run(*args),
             Self::Entries(args) => entries::run(args),

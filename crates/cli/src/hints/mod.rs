@@ -5,6 +5,7 @@
 //! hides its content from the chain, so its owner passes that to [`for_error`] itself.
 
 mod export;
+mod ledger;
 #[cfg(feature = "postgres")]
 mod postgres;
 #[cfg(feature = "s3")]
@@ -19,6 +20,8 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
     let hints = [
         // One line for each error type.
         error.downcast_ref().and_then(io_hint),
+        error.downcast_ref().and_then(ledger::hint),
+        error.downcast_ref().and_then(ledger::seed_hint),
         error.downcast_ref().and_then(store::hint),
         error.downcast_ref().and_then(export::hint),
         #[cfg(feature = "postgres")]

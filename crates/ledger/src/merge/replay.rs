@@ -104,7 +104,8 @@ impl Replay<'_> {
         let (their_id, wanted) = (act.binding.id, self.same_spelling(act.binding.id));
         let holder = writer.index.assignment(wanted).map(|row| writer.index.key(row));
         let found = writer.index.find(act.key);
-        if holder.is_some() && has_had(writer, act.key, wanted) {
+        if holder == Some(act.key) || writer.binding(act.key).is_some_and(|ours| ours.id == wanted)
+        {
             return Ok(());
         }
         if let Some(holder) = holder {

@@ -1,0 +1,212 @@
+//! The `ledger` commands that only read. They take no lock.
+
+use std::io::{BufWriter, Write};
+use std::sync::Arc;
+
+use arrow_array::builder::{ListBuilder, StringBuilder};
+use arrow_array::{ArrayRef, BooleanArray, RecordBatch, StringArray, UInt64Array};
+use frostline_ledger::{Act, Book, CompactId, LedgerError, Segment};
+
+use super::keys::{InputArgs, print_ids, read_while};
+use super::open::ReadArgs;
+use crate::error::{CommandError, CommandResult};
+use crate::rows::FormatArgs;
+use crate::ui;
+
+const BATCH_ROWS: usize = 8192;
+
+/// Print the id of each key, one a line. An unknown key is an error
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  frostline ledger lookup ids.sqlite w:j1 w:j2:energy")]
+pub(super) struct Lookup {
+    #[command(flatten)]
+    ledger: ReadArgs,
+    /// The keys [default: the lines of stdin]
+    #[arg(value_name = "KEY", conflicts_with = "json")]
+    keys: Vec<String>,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+/// List every key with the id that it has now
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  frostline ledger bindings ids.sqlite --format csv")]
+pub(super) struct Bindings {
+    #[command(flatten)]
+    ledger: ReadArgs,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+/// List every binding that a key or an id has had, oldest first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  frostline ledger history ids.sqlite demo.records-1-7")]
+pub(super) struct History {
+    #[command(flatten)]
+    ledger: ReadArgs,
+    /// A key, or an id
+    #[arg(value_name = "KEY|ID")]
+    name: String,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+/// List the segments and who signed them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  frostline ledger log ids.sqlite")]
+pub(super) struct Log {
+    #[command(flatten)]
+    ledger: ReadArgs,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+/// Print the whole ledger as stable text, in which an append only adds lines
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example, which makes `git diff` show ledgers:
+  echo '*.ids.sqlite diff=frostline' >> .gitattributes
+  git config diff.frostline.textconv 'frostline ledger dump'")]
+pub(super) struct Dump {
+    #[command(flatten)]
+    ledger: ReadArgs,
+}
+
+pub(super) fn lookup(args: Lookup) -> CommandResult {
+    if !args.keys.is_empty() {
+        return print_known(&args.ledger.read()?, &args.keys);
+    }
+    let (keys, book) = read_while(args.input, || args.ledger.read())?;
+    print_known(&book, &keys.all())
+}
+
+fn print_known(book: &Book, keys: &[impl AsRef<str> + Sync]) -> CommandResult {
+    let bindings = book.bindings_of(keys);
+    match bindings.iter().position(Option::is_none) {
+        Some(at) => Err(LedgerError::UnknownKey(keys[at].as_ref().into()).into()),
+        None => print_ids(book, bindings.iter().flatten().map(|binding| binding.id)),
+    }
+}
+
+pub(super) fn bindings(args: Bindings) -> CommandResult {
+    let book = args.ledger.read()?;
+    let batch =
+        |acts: &[Act<'_>]| RecordBatch::try_from_iter_with_nullable(binding_columns(&book, acts));
+    let mut printer = args.format.printer(batch(&[])?.schema_ref())?;
+    let mut acts = book.changed_after(0).peekable();
+    while acts.peek().is_some() {
+        printer.write(&batch(&acts.by_ref().take(BATCH_ROWS).collect::<Vec<_>>())?)?;
+    }
+    printer.finish()
+}
+
+pub(super) fn history(args: History) -> CommandResult {
+    let book = args.ledger.read()?;
+    let mut acts = book.key_history(&args.name);
+    acts.extend(book.find_id(&args.name).map(|id| book.id_history(id)).unwrap_or_default());
+    if acts.is_empty() {
+        return Err(CommandError::new(format!("the ledger has no key or id {:?}", args.name)));
+    }
+    let segment = |act: &Act<'_>| &book.segments()[act.binding.segment as usize - 1];
+    let mut columns = segment_columns(acts.iter().map(segment));
+    columns.extend(binding_columns(&book, &acts));
+    columns.push(("supersedes", id_column(&book, acts.iter().map(|act| act.supersedes)), true));
+    args.format.print(&RecordBatch::try_from_iter_with_nullable(columns)?)
+}
+
+pub(super) fn log(args: Log) -> CommandResult {
+    let book = args.ledger.pins.read_quietly(&args.ledger.ledger)?;
+    let segments = book.segments().iter();
+    let mut signers = ListBuilder::new(StringBuilder::new());
+    for segment in segments.clone() {
+        signers.append_value(
+            segment.signers.iter().map(|signer| Some(signer.key.fingerprint().to_string())),
+        );
+    }
+    let records =
+        UInt64Array::from_iter_values(segments.clone().map(|segment| segment.seal.record_count));
+    let checkpoints =
+        StringArray::from_iter_values(segments.clone().map(|segment| segment.running.to_string()));
+    let mut columns = segment_columns(segments);
+    columns.push(("records", Arc::new(records), false));
+    columns.push(("signers", Arc::new(signers.finish()), false));
+    columns.push(("checkpoint", Arc::new(checkpoints), false));
+    args.format.print(&RecordBatch::try_from_iter_with_nullable(columns)?)
+}
+
+/// A name, the values, and whether they may be null.
+type Column = (&'static str, ArrayRef, bool);
+
+fn segment_columns<'a>(segments: impl Iterator<Item = &'a Segment> + Clone) -> Vec<Column> {
+    let numbers =
+        UInt64Array::from_iter_values(segments.clone().map(|segment| segment.seal.segment));
+    let times = StringArray::from_iter_values(segments.map(|segment| &segment.seal.created_at));
+    vec![("segment", Arc::new(numbers), false), ("created_at", Arc::new(times), false)]
+}
+
+fn binding_columns(book: &Book, acts: &[Act<'_>]) -> [Column; 4] {
+    let families = acts.iter().map(|act| book.family_name(act.binding.id.family));
+    let aliases: BooleanArray = acts.iter().map(|act| Some(act.binding.alias)).collect();
+    [
+        ("key", Arc::new(StringArray::from_iter_values(acts.iter().map(|act| act.key))), false),
+        ("id", id_column(book, acts.iter().map(|act| Some(act.binding.id))), false),
+        ("family", Arc::new(StringArray::from_iter_values(families)), false),
+        ("alias", Arc::new(aliases), false),
+    ]
+}
+
+fn id_column(book: &Book, ids: impl Iterator<Item = Option<CompactId>>) -> ArrayRef {
+    let (mut column, mut text) = (StringBuilder::new(), String::new());
+    for id in ids {
+        text.clear();
+        column.append_option(id.map(|id| {
+            book.space(id.family).push_id(id.number, &mut text);
+            &text
+        }));
+    }
+    Arc::new(column.finish())
+}
+
+/// Text from the file is quoted, so that it can neither pass for a line nor steer a terminal.
+pub(super) fn dump(args: Dump) -> CommandResult {
+    let book = args.ledger.pins.read_quietly(&args.ledger.ledger)?;
+    let quoted =
+        |text: &str| ui::printable(&serde_json::Value::from(text).to_string()).into_owned();
+    let mut out = BufWriter::with_capacity(128 << 10, ui::Stdout);
+    let (mut acts, mut before) = (book.acts_after(0), None::<&Segment>);
+    for segment @ Segment { seal, subject, signers, body, .. } in book.segments() {
+        if before.is_none() {
+            writeln!(out, "ledger {} series {}", quoted(subject.ledger.as_str()), subject.series)?;
+        }
+        writeln!(out, "\nsegment {} {} {body}", seal.segment, quoted(&seal.created_at))?;
+        for signer in signers {
+            writeln!(out, "  signer {} {}", signer.key.fingerprint(), quoted(&signer.role))?;
+        }
+        for (family, base) in &subject.bases {
+            if before.is_none_or(|before| !before.subject.bases.contains_key(family)) {
+                writeln!(out, "  family {} {base}", quoted(family))?;
+            }
+        }
+        for history in &subject.absorbed {
+            for (number, digest) in (history.first_segment..=u64::MAX).zip(&history.checkpoints) {
+                writeln!(out, "  absorb {number} {digest}")?;
+            }
+            for (old, new) in &history.renumbered {
+                writeln!(out, "  renumber {} {}", quoted(old.as_str()), quoted(new.as_str()))?;
+            }
+        }
+        for Act { key, binding, supersedes } in acts.by_ref().take(seal.record_count as usize) {
+            let verb = if binding.alias { "alias" } else { "assign" };
+            write!(out, "  {verb} {} {}", book.id(binding.id), quoted(key))?;
+            if let Some(old) = supersedes {
+                write!(out, " supersedes {}", book.id(old))?;
+            }
+            match book.alias_digest(binding) {
+                Some(content) => writeln!(out, " content {content}")?,
+                None => writeln!(out)?,
+            }
+        }
+        before = Some(segment);
+    }
+    Ok(out.flush()?)
+}

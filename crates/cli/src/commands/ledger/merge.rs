@@ -1,0 +1,106 @@
+//! `ledger diff` and `ledger merge`.
+
+use frostline_ledger::{LedgerError, Merged, OnClash};
+
+use super::open::{PinArgs, WriteArgs, report_signers};
+use crate::error::CommandResult;
+use crate::location::Location;
+use crate::rows::{FormatArgs, TextRows};
+use crate::ui;
+
+/// Show where two copies of a ledger part, and every binding over which they clash
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example, when git reports a conflict:
+  git show MERGE_HEAD:./ids.sqlite > theirs.sqlite
+  frostline ledger diff ids.sqlite theirs.sqlite")]
+pub(super) struct Diff {
+    /// One copy, called "here"
+    a: Location,
+    /// The other, called "there"
+    b: Location,
+    #[command(flatten)]
+    pins: PinArgs,
+}
+
+/// Take another copy's bindings into a ledger, whose own ids never change
+///
+/// It refuses if the copies clash, unless given --renumber; it then prints each id of the other
+/// copy that it replaced, with its replacement.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example, when git reports a conflict:
+  git show MERGE_HEAD:./ids.sqlite > theirs.sqlite
+  frostline ledger merge ids.sqlite theirs.sqlite --seal-key seal.key")]
+pub(super) struct Merge {
+    #[command(flatten)]
+    ledger: WriteArgs,
+    /// The other copy, which is only read
+    other: Location,
+    /// The other copy's new ids were never published, and may be replaced
+    #[arg(long)]
+    renumber: bool,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+pub(super) fn diff(args: Diff) -> CommandResult {
+    let (mut a, b) = (args.pins.read(&args.a)?, args.pins.read(&args.b)?);
+    let difference = a.diff(&b)?;
+    let common = difference.common;
+    ui::out(format_args!("The copies are the same up to segment {common}."))?;
+    for (side, book) in [("Here", &a), ("There", &b)] {
+        let segments =
+            ui::count(book.segments().len() as u64 - common, "more segment", "more segments");
+        let records = ui::count(book.acts_after(common).count(), "record", "records");
+        ui::out(format_args!("{side}, {} has {segments}, with {records}.", book.location()))?;
+    }
+    let lines: String =
+        difference.clashes.iter().map(|clash| format!("\nclash: {clash}")).collect();
+    Ok(ui::out(format_args!(
+        "{}.{lines}",
+        ui::count(difference.clashes.len(), "clash", "clashes")
+    ))?)
+}
+
+pub(super) fn merge(args: Merge) -> CommandResult {
+    let read = &args.ledger.witnessed.read;
+    let theirs = read.pins.read(&args.other)?;
+    let on_clash = if args.renumber { OnClash::Renumber } else { OnClash::Refuse };
+    let outcome =
+        frostline_ledger::merge(read.ledger.ledger()?, &theirs, on_clash, args.ledger.options()?);
+    if let Err(LedgerError::Clashes(clashes)) | Ok((_, Merged::Absorbed { clashes, .. })) = &outcome
+    {
+        clashes.iter().for_each(|clash| ui::labelled("clash", clash));
+    }
+    let (ledger, merged) = outcome?;
+    report_signers(ledger.book());
+    match merged {
+        Merged::UpToDate => {
+            ui::note(format_args!("{} has all that {} has.", read.ledger, args.other))
+        }
+        Merged::Extended { segments } => {
+            let segments = ui::count(segments, "segment", "segments");
+            ui::note(format_args!("{} was only behind: copied {segments}.", read.ledger));
+        }
+        Merged::Absorbed { records, renumbered, .. } => {
+            let (records, ids) =
+                (ui::count(records, "record", "records"), ui::count(renumbered.len(), "id", "ids"));
+            ui::note(format_args!("Took in {records}, and renumbered {ids}."));
+            if !renumbered.is_empty() {
+                let mut rows = TextRows::new(args.format, ["old", "new"])?;
+                renumbered.iter().try_for_each(|(old, new)| {
+                    rows.push([Some(old.as_str()), Some(new.as_str())])
+                })?;
+                rows.finish()?;
+            }
+        }
+    }
+    for witness in ledger.witnesses() {
+        if let Err(error) = ledger.book().check_witness(witness) {
+            ui::warn(&error);
+            crate::hints::for_error(&error).into_iter().for_each(ui::hint);
+        }
+    }
+    Ok(())
+}

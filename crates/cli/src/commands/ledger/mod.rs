@@ -1,0 +1,54 @@
+//! `ledger`: allocating ids, and reading, checking and merging ledgers.
+
+mod inspect;
+mod keys;
+mod merge;
+pub(super) mod open;
+mod verify;
+mod write;
+
+use crate::error::CommandResult;
+
+/// Give keys permanent ids; read, verify and merge ledgers
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    Init(write::Init),
+    AddFamily(write::AddFamily),
+    Assign(write::Assign),
+    Alias(write::Alias),
+    Split(write::Split),
+    Join(write::Join),
+    Lookup(inspect::Lookup),
+    Bindings(inspect::Bindings),
+    History(inspect::History),
+    Log(inspect::Log),
+    Dump(inspect::Dump),
+    Verify(verify::Args),
+    Diff(merge::Diff),
+    Merge(merge::Merge),
+}
+
+pub(crate) fn run(args: Args) -> CommandResult {
+    match args.action {
+        Action::Init(args) => write::init(args),
+        Action::AddFamily(args) => write::add_family(args),
+        Action::Assign(args) => write::assign(args),
+        Action::Alias(args) => write::alias(args),
+        Action::Split(args) => write::split(args),
+        Action::Join(args) => write::join(args),
+        Action::Lookup(args) => inspect::lookup(args),
+        Action::Bindings(args) => inspect::bindings(args),
+        Action::History(args) => inspect::history(args),
+        Action::Log(args) => inspect::log(args),
+        Action::Dump(args) => inspect::dump(args),
+        Action::Verify(args) => verify::run(args),
+        Action::Diff(args) => merge::diff(args),
+        Action::Merge(args) => merge::merge(args),
+    }
+}

@@ -1,0 +1,178 @@
+//! The `ledger` commands that add to a ledger.
+
+use frostline_ledger::{Binding, Create, Digest, Ledger, LedgerError, Options, Writer};
+
+use super::keys::{InputArgs, print_ids, read_while};
+use super::open::WriteArgs;
+use crate::error::CommandResult;
+use crate::ui;
+
+/// Create a ledger
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline ledger init ids.sqlite --series 1 --base runs=demo.runs --seal-key seal.key")]
+pub(super) struct Init {
+    #[command(flatten)]
+    ledger: WriteArgs,
+    /// The middle part of every id
+    #[arg(long, value_name = "S", default_value = "1")]
+    series: String,
+    /// A family, and the first part of its ids. Each family needs a base of its own
+    #[arg(long, value_name = "FAMILY=BASE", required = true, num_args = 1.., value_parser = family_and_base)]
+    base: Vec<(String, String)>,
+}
+
+/// Add families to a ledger. None is ever removed or given another base
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  frostline ledger add-family ids.sqlite files=demo.files")]
+pub(super) struct AddFamily {
+    #[command(flatten)]
+    ledger: WriteArgs,
+    /// A family, and the first part of its ids
+    #[arg(value_name = "FAMILY=BASE", required = true, value_parser = family_and_base)]
+    bases: Vec<(String, String)>,
+}
+
+/// Print the id of each key on stdin, one a line, giving new keys new ids
+///
+/// Ids are printed only once they are durable. If no key is new, the ledger does not change by a byte.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline ledger assign ids.sqlite --family runs --seal-key seal.key < keys.txt")]
+pub(super) struct Assign {
+    #[command(flatten)]
+    ledger: WriteArgs,
+    /// The family of the ids
+    #[arg(long, value_name = "F")]
+    family: String,
+    #[command(flatten)]
+    input: InputArgs,
+}
+
+/// Let a new key share an id that another key was assigned
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  frostline ledger alias ids.sqlite w:j2:energy demo.records-1-7"
+)]
+pub(super) struct Alias {
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+/// Make a key that has an id of its own an alias of another id
+///
+/// The old binding stays in the history, and the old id is never given out again.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  frostline ledger join ids.sqlite w:j2:energy demo.records-1-7")]
+pub(super) struct Join {
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+#[derive(clap::Args)]
+struct Sharing {
+    #[command(flatten)]
+    ledger: WriteArgs,
+    /// The key
+    key: String,
+    /// The id that it is to share
+    id: String,
+}
+
+/// Give an alias a new id of its own, and print that id
+///
+/// The old binding stays in the history.
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  frostline ledger split ids.sqlite w:j2:energy")]
+pub(super) struct Split {
+    #[command(flatten)]
+    ledger: WriteArgs,
+    /// The key
+    key: String,
+    /// The family of the new id [default: that of the shared id]
+    #[arg(long, value_name = "F")]
+    family: Option<String>,
+}
+
+fn family_and_base(text: &str) -> Result<(String, String), &'static str> {
+    let (family, base) = text
+        .rsplit_once('=')
+        .filter(|(family, _)| !family.is_empty())
+        .ok_or("expected FAMILY=BASE")?;
+    Ok((family.into(), base.into()))
+}
+
+fn add_families(ledger: &mut Ledger, bases: &[(String, String)]) -> Result<(), LedgerError> {
+    ledger.write_with_retry(|writer| {
+        bases.iter().try_for_each(|(family, base)| writer.add_family(family, base).map(drop))
+    })
+}
+
+pub(super) fn init(args: Init) -> CommandResult {
+    let options =
+        Options { create: Create::New, series: Some(args.series), ..args.ledger.options()? };
+    add_families(&mut args.ledger.witnessed.open(options)?, &args.base)?;
+    let location = &args.ledger.witnessed.read.ledger;
+    let advice =
+        if location.path().is_some() { " Commit it to git after each change." } else { "" };
+    ui::note(format_args!("Created the ledger {location}.{advice}"));
+    Ok(())
+}
+
+pub(super) fn add_family(args: AddFamily) -> CommandResult {
+    Ok(add_families(&mut args.ledger.open()?, &args.bases)?)
+}
+
+pub(super) fn assign(args: Assign) -> CommandResult {
+    let (keys, mut ledger) = read_while(args.input, || args.ledger.open())?;
+    let (keys, progress) = (keys.all(), ui::progress("Assigning"));
+    let bindings =
+        ledger.write_with_retry(|writer| writer.assign_all(&keys, writer.family(&args.family)?))?;
+    drop(progress);
+    print_ids(ledger.book(), bindings.iter().map(|binding| binding.id))
+}
+
+pub(super) fn alias(Alias { sharing: args }: Alias) -> CommandResult {
+    let content = args.content()?;
+    rebind(&args.ledger, |writer| writer.alias(&args.key, writer.find_id(&args.id)?, content))
+}
+
+pub(super) fn join(Join { sharing: args }: Join) -> CommandResult {
+    let content = args.content()?;
+    rebind(&args.ledger, |writer| writer.join(&args.key, writer.find_id(&args.id)?, content))
+}
+
+pub(super) fn split(args: Split) -> CommandResult {
+    rebind(&args.ledger, |writer| {
+        let family = match (&args.family, writer.binding(&args.key)) {
+            (Some(name), _) => writer.family(name)?,
+            (None, Some(shared)) => shared.id.family,
+            (None, None) => return Err(LedgerError::UnknownKey(args.key.clone())),
+        };
+        writer.split(&args.key, family)
+    })
+}
+
+fn rebind(
+    args: &WriteArgs,
+    act: impl FnMut(&mut Writer<'_>) -> Result<Binding, LedgerError>,
+) -> CommandResult {
+    let mut ledger = args.open()?;
+    let binding = ledger.write_with_retry(act)?;
+    print_ids(ledger.book(), [binding.id])
+}
+
+impl Sharing {
+    /// The content digest of the shared entry, if one of the ledger's stores has it.
+    fn content(&self) -> CommandResult<Option<Digest>> {
+        for store in self.ledger.witnessed.stores()? {
+            let (_, generation) = store.base()?;
+            if let Some(node) = generation.find(&self.id)? {
+                return Ok(Some(generation.entry_digest(node)?));
+            }
+        }
+        Ok(None)
+    }
+}

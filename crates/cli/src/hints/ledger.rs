@@ -1,0 +1,63 @@
+use frostline_ledger::{LedgerError, Problem, SeedError, StoreError, WitnessError};
+
+use super::quote;
+
+pub(super) fn hint(error: &LedgerError) -> Option<String> {
+    Some(match error {
+        LedgerError::Missing { location } => format!(
+            "Check the path, or start a ledger with `frostline ledger init {} --base FAMILY=BASE`.",
+            quote(location)
+        ),
+        LedgerError::Damaged { location, damage } => match &damage.problem {
+            Problem::Untrusted(signer) => {
+                format!("If you trust that signer, add `--trusted-key {signer}`. {}", restore(location))
+            }
+            _ => restore(location),
+        },
+        LedgerError::Witness { location, problem, .. } => match **problem {
+            WitnessError::Renumbered { .. } => "Its ids can no longer be cited. Delete such a store \
+                and collect again; freeze such a capsule again."
+                .into(),
+            WitnessError::Forked(_) => format!(
+                "Compare the copies with `frostline ledger diff`, and join them with `frostline ledger merge`. {}",
+                restore(location)
+            ),
+            _ => restore(location),
+        },
+        LedgerError::Write { source: StoreError::Locked { .. }, .. } => {
+            "Try again when that writer is done. If it has died, delete the lock file.".into()
+        }
+        LedgerError::NoSigner => "Give --seal-key PATH, or make your own key with `frostline key new`.".into(),
+        LedgerError::UntrustedSigner => {
+            "Sign with a trusted key, or trust yours: `frostline key show PATH` prints its pin.".into()
+        }
+        LedgerError::UnknownFamily { .. } => {
+            "Add one with `frostline ledger add-family LEDGER FAMILY=BASE`.".into()
+        }
+        LedgerError::IsAlias { .. } => {
+            "`frostline ledger lookup` prints an alias's id, and `frostline ledger split` gives it one of its own.".into()
+        }
+        LedgerError::IsAssigned { .. } => "`frostline ledger join` makes it an alias of another id.".into(),
+        LedgerError::Clashes(_) => "If the other copy's new ids were never published, add --renumber. \
+            If it is this copy's that were not, merge the other way round."
+            .into(),
+        _ => return None,
+    })
+}
+
+fn restore(location: &str) -> String {
+    let ledger = quote(location);
+    if location.contains("://") {
+        return format!(
+            "To restore it, empty it and run `frostline ledger copy FILE {ledger}` on the file in git."
+        );
+    }
+    format!(
+        "To restore it, set any present file aside and run `git restore --source=HEAD -- {ledger}`."
+    )
+}
+
+pub(super) fn seed_hint(error: &SeedError) -> Option<String> {
+    matches!(error, SeedError::Read { .. } | SeedError::Malformed(_))
+        .then(|| "`frostline key new PATH` makes a signing key.".into())
+}
