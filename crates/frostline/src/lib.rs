@@ -6,6 +6,8 @@ pub use frostline_key as key;
 pub use frostline_ledger as ledger;
 #[cfg(feature = "postgres")]
 pub use frostline_postgres as postgres;
+#[cfg(feature = "query")]
+pub use frostline_query as query;
 #[cfg(feature = "s3")]
 pub use frostline_s3 as s3;
 #[cfg(feature = "search")]

@@ -11,7 +11,7 @@ use crate::objects::Pick;
 pub(crate) struct Outsider {
     pub(crate) node: Node,
     pub(crate) via: Link,
-    pub(crate) links: u64,
+    pub(crate) links: u32,
 }
 
 /// The links that touch an active entry and are not members.
@@ -43,17 +43,27 @@ impl Boundary {
             |link: &Link| [link.from, link.to].into_iter().find(|end| !members.contains(*end));
         let outside = links.iter().filter_map(outside_end).collect::<NodeSet>().ranked();
         budget.keep::<Outsider>(outside.len())?;
-        let mut entries = vec![None; outside.len()];
-        links.retain(|&link| {
-            let Some(node) = outside_end(&link) else { return true };
-            if let Some(rank) = outside.rank(node) {
-                let entry = entries[rank].get_or_insert(Outsider { node, via: link, links: 0 });
-                (entry.via, entry.links) = (entry.via.min(link), entry.links + 1);
+        // By rank, the place of the least link and the number of links. Small, since access is random.
+        let mut tallies = vec![(0_u32, 0_u32); outside.len()];
+        for (link, at) in links.iter().zip(0..) {
+            let Some(rank) = outside_end(link).and_then(|node| outside.rank(node)) else {
+                continue;
+            };
+            let (least, count) = &mut tallies[rank];
+            if *count == 0 || *link < links[*least as usize] {
+                *least = at;
             }
-            false
-        });
+            *count += 1;
+        }
+        let outsider = |(node, (least, count)): (Node, (u32, u32))| Outsider {
+            node,
+            via: links[least as usize],
+            links: count,
+        };
+        let entries = outside.set().iter().zip(tallies).map(outsider).collect();
+        links.retain(|link| outside_end(link).is_none());
         links.sort();
         links.shrink_to_fit();
-        Ok(Self { entries: entries.into_iter().flatten().collect(), links })
+        Ok(Self { entries, links })
     }
 }

@@ -93,7 +93,8 @@ impl Slice {
                 found(Object::Link(link.object), link.reason, step)
             }),
             Section::BOUNDARY_ENTRIES => each(&self.boundary()?.entries[range], |entry| {
-                let step = Step { links: Some(entry.links), ..Step::to(entry.node, entry.via) };
+                let step =
+                    Step { links: Some(entry.links.into()), ..Step::to(entry.node, entry.via) };
                 found(Object::Entry(entry.node), Reason::Adjacent, step)
             }),
             _ => each(&self.boundary()?.links[range], |link| {

@@ -7,7 +7,7 @@ pub(crate) use with_search::search;
 mod with_query {
     use std::collections::BTreeMap;
 
-    use frostline_query::{Query, QueryError, Selection};
+    use frostline_query::{Query, QueryError, Selection, parse_parameter};
     use frostline_store::{Generation, Value};
 
     use crate::objects::Objects;
@@ -32,7 +32,10 @@ mod with_query {
         warnings: &mut Vec<Warning>,
     ) -> Result<Objects, SliceError> {
         let query = Query::parse(text).map_err(SliceError::Query)?;
-        let selection = select(generation, &query, values(&request.parameters), options)?;
+        let parameters = request.parameters.iter();
+        let parameters =
+            parameters.map(|(name, json)| (name.clone(), parse_parameter(&json.to_string())));
+        let selection = select(generation, &query, parameters.collect(), options)?;
         warnings.extend(selection.warnings.iter().map(|text| Warning::Query(text.to_string())));
         Ok(Objects { entries: selection.entries, links: selection.links })
     }
@@ -52,27 +55,6 @@ mod with_query {
             QueryError::Cancelled => SliceError::Cancelled,
             error => SliceError::Query(error),
         })
-    }
-
-    fn values<'a>(
-        json: impl IntoIterator<Item = (&'a String, &'a serde_json::Value)>,
-    ) -> BTreeMap<String, Value> {
-        json.into_iter().map(|(name, json)| (name.clone(), value(json))).collect()
-    }
-
-    fn value(json: &serde_json::Value) -> Value {
-        use serde_json::Value as Json;
-        match json {
-            Json::Null => Value::Null,
-            Json::Bool(bool) => Value::Bool(*bool),
-            Json::Number(number) => match number.as_i64() {
-                Some(integer) => Value::Int(integer),
-                None => number.as_f64().map_or(Value::Null, Value::Float),
-            },
-            Json::String(text) => Value::Text(text.clone()),
-            Json::Array(items) => Value::List(items.iter().map(value).collect()),
-            Json::Object(fields) => Value::Map(values(fields)),
-        }
     }
 }
 

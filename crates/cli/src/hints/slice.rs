@@ -8,6 +8,8 @@ pub(super) fn hint(error: &SliceError) -> Option<String> {
         SliceError::Store(error) => return for_error(error),
         SliceError::Capsule(error) => return for_error(error),
         SliceError::Cursor(error) => return for_error(error),
+        SliceError::Query(error) => return for_error(error),
+        SliceError::Search(error) => return for_error(error),
         SliceError::Limit { limit, .. } => {
             let flag = limit.name().replace('_', "-");
             return Some(format!("Select less, or raise the limit with --{flag}."));

@@ -150,3 +150,17 @@ fn selectors_combine_and_the_first_reason_counts() {
         ]
     );
 }
+
+#[cfg(feature = "query")]
+#[test]
+fn a_random_query_is_frozen_once_and_never_mixed() {
+    let store = Graph::of((1..200).map(|entry| (entry, "NEXT", entry + 1, ""))).store();
+    let request = Request::new().query("MATCH (x) WHERE rand() < 0.5 RETURN x");
+    let (first, second) = (slice(&store, &request), slice(&store, &request));
+    assert_eq!(refusal_of_cursor(&first, &second), Some(CursorError::OtherSelection));
+
+    let capsule = crate::fixture::frozen(&first);
+    let validated = frostline_slice::validate(&store, &capsule, &Options::default()).unwrap();
+    assert_eq!(brief(&capsule), brief(&first));
+    assert_eq!(brief(validated.slice()), brief(&first));
+}

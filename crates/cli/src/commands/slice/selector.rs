@@ -3,6 +3,7 @@ use std::{fs, io};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use frostline_slice::{Filter, Request, Way};
+use frostline_store::Value;
 
 use crate::error::{CommandError, CommandResult, Context};
 
@@ -68,7 +69,11 @@ struct SelectorFlags {
 
 fn parameter(text: &str) -> Result<(String, serde_json::Value), &'static str> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-    Ok((name.into(), serde_json::from_str(value).unwrap_or_else(|_| value.into())))
+    let json = match frostline_query::parse_parameter(value) {
+        Value::Text(text) => text.into(),
+        _ => serde_json::from_str(value).map_err(|_| "expected JSON or text")?,
+    };
+    Ok((name.into(), json))
 }
 
 impl SelectorArgs {
