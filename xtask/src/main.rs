@@ -4,7 +4,6 @@
 mod bench;
 mod interop;
 mod layering;
-mod layers;
 mod python;
 mod servers;
 mod shell;

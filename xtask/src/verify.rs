@@ -10,8 +10,6 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     cargo("fmt --all --check").run()?;
     heading("layering");
     crate::layering::run(&[])?;
-    heading("layers");
-    crate::layers::check()?;
     heading("lints");
     cargo("clippy --workspace --all-features --all-targets --locked -- -D warnings").run()?;
     heading("documentation");
