@@ -56,14 +56,16 @@ pub fn freeze_to<R: Rows>(
     if !is_replaceable(path).map_err(failed)? {
         return Err(CapsuleError::Occupied(path.into()).into());
     }
-    let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
+    // Through a symbolic link, the file that it points to is the one replaced.
+    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(failed)?;
+    let folder = target.parent().unwrap_or(&target);
     let create = |path: &Path| File::create_new(path);
     let draft = tempfile::Builder::new().prefix(".capsule-").make_in(folder, create);
     let mut draft = draft.map_err(failed)?;
     let sink = Sink { out: draft.as_file_mut(), path: Some(path), bytes: 0, max_bytes };
     let frozen = write(rows, context, sink)?;
     draft.as_file().sync_all().map_err(failed)?;
-    draft.persist(path).map_err(|error| failed(error.error))?;
+    draft.persist(&target).map_err(|error| failed(error.error))?;
     #[cfg(unix)]
     File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
     Ok(frozen)

@@ -31,14 +31,15 @@ impl<T: Read + Seek + Send> Input for T {}
 pub(crate) struct IpcFile {
     input: Mutex<Box<dyn Input>>,
     length: u64,
-    footer_start: u64,
+    /// Where the last record batch should end.
+    stream_end: u64,
     blocks: Vec<Block>,
 }
 
 impl IpcFile {
     pub(crate) fn open(mut input: Box<dyn Input>) -> Result<(Self, Schema), Fault> {
         let length = input.seek(SeekFrom::End(0))?;
-        let mut file = Self { input: Mutex::new(input), length, footer_start: 0, blocks: vec![] };
+        let mut file = Self { input: Mutex::new(input), length, stream_end: 0, blocks: vec![] };
         if file.read(0, length.min(START.len() as u64))? != START {
             return Err(Fault::NotArrow);
         }
@@ -48,8 +49,14 @@ impl IpcFile {
             trailer.strip_suffix(MAGIC).and_then(length_of).ok_or(Fault::Truncated)?;
 
         let unsound = || Fault::Layout("its footer is unsound");
-        file.footer_start = footer_end.checked_sub(footer_length).ok_or_else(unsound)?;
-        let footer = file.read(file.footer_start, footer_length)?;
+        let footer_start = footer_end.checked_sub(footer_length).ok_or_else(unsound)?;
+        // This marker shows that the length is the footer's, before anything is allocated for it.
+        let marker = END_OF_STREAM.len() as u64;
+        file.stream_end = footer_start.checked_sub(marker).ok_or_else(unsound)?;
+        if file.read(file.stream_end, marker)? != END_OF_STREAM {
+            return Err(unsound());
+        }
+        let footer = file.read(footer_start, footer_length)?;
         let footer = root_as_footer(&footer).map_err(|_| unsound())?;
         file.blocks = footer.recordBatches().into_iter().flatten().copied().collect();
         let schema = footer.schema().and_then(decode_schema).ok_or_else(unsound)?;
@@ -68,20 +75,18 @@ impl IpcFile {
         let bad_header = || Fault::Layout("its header and its footer disagree");
         let start = START.len() as u64;
         let header_length = 8 + length_of(&self.read(start + 4, 4)?).ok_or_else(bad_header)?;
-        let header = self.read(start, header_length)?;
-        let header = message(&header).and_then(|message| message.header_as_schema());
-        if header.and_then(decode_schema).as_ref() != Some(schema) {
-            return Err(bad_header());
-        }
         let end = self.blocks.iter().try_fold(start + header_length, |at, block| {
             let follows = u64::try_from(block.offset()) == Ok(at);
             at.checked_add(block_length(block).filter(|_| follows)?)
         });
-        let marker = END_OF_STREAM.len() as u64;
-        match end.filter(|end| self.footer_start.checked_sub(*end) == Some(marker)) {
-            Some(end) if self.read(end, marker)? == END_OF_STREAM => Ok(()),
-            _ => Err(Fault::Layout("its record batches do not fill it")),
+        if end != Some(self.stream_end) {
+            return Err(Fault::Layout("its record batches do not fill it"));
         }
+        let header = self.read(start, header_length)?;
+        let header = message(&header).and_then(|message| message.header_as_schema());
+        (header.and_then(decode_schema).as_ref() == Some(schema))
+            .then_some(())
+            .ok_or_else(bad_header)
     }
 
     /// Record batch `index`, which must have `rows` rows. The layout must have been checked.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use arrow_array::{RecordBatch, StringArray, UInt64Array};
 use arrow_schema::{DataType, Field, Schema, SchemaRef};
 
-use crate::pipeline::in_order;
+use crate::pipeline::{Job, in_order};
 use crate::rows::run_ranges;
 use crate::{
     Binding, CapsuleError, Cursor, CursorError, Detail, Family, Kind, Role, Rows, Section, schema,
@@ -54,7 +54,7 @@ pub struct Page<'a, R> {
     rows: &'a R,
     family: Family,
     schema: SchemaRef,
-    parts: Vec<(Section, Range<u64>)>,
+    parts: Vec<Job>,
     next: Option<Cursor>,
 }
 
@@ -135,7 +135,7 @@ impl<'a, R: Rows> Page<'a, R> {
         prepare: impl Fn(RecordBatch) -> T + Sync,
         take: impl FnMut(T) -> Result<(), E>,
     ) -> Result<(), E> {
-        let make = |(section, range): &(_, Range<_>)| self.batch(*section, range.clone());
+        let make = |(section, range): &Job| self.batch(*section, range.clone());
         in_order(&self.parts, |part| make(part).map(&prepare), take)
     }
 

@@ -1,18 +1,22 @@
 //! Parallel work whose results are used in order.
 
+use std::ops::Range;
 use std::sync::mpsc;
+
+use crate::{RUN_ROWS, Section};
+
+/// Some rows of one run.
+pub(crate) type Job = (Section, Range<u64>);
 
 /// Calls `make` on each job, and `take` on each result in the jobs' order, on the calling thread.
 ///
-/// Only a few results exist at a time, and a few jobs start no thread.
-pub(crate) fn in_order<J: Sync, T: Send, E: Send, F: From<E>>(
-    jobs: &[J],
-    make: impl Fn(&J) -> Result<T, E> + Sync,
+/// Only a few results exist at a time, and a few rows start no thread.
+pub(crate) fn in_order<T: Send, E: Send, F: From<E>>(
+    jobs: &[Job],
+    make: impl Fn(&Job) -> Result<T, E> + Sync,
     mut take: impl FnMut(T) -> Result<(), F>,
 ) -> Result<(), F> {
-    /// Enough for one short run of each section.
-    const FEW_JOBS: usize = 7;
-    if jobs.len() <= FEW_JOBS {
+    if jobs.iter().map(|(_, rows)| rows.end - rows.start).sum::<u64>() <= RUN_ROWS {
         return jobs.iter().try_for_each(|job| take(make(job)?));
     }
     // Threads of our own: the caller blocks in `take`, which a pool's thread must not do.

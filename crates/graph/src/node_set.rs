@@ -1,9 +1,9 @@
 //! Sets of entries whose cost follows the chunks that they touch.
 
-use frostline_store::Node;
+use frostline_store::{Node, SLOT_BITS};
 
 /// A page covers one chunk of the store.
-const PAGE_WORDS: usize = 256;
+const PAGE_WORDS: usize = (1 << SLOT_BITS) / 64;
 
 type Page = [u64; PAGE_WORDS];
 
