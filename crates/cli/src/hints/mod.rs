@@ -16,10 +16,13 @@ mod store;
 use std::error::Error;
 use std::io;
 
+use frostline_segment::StoreError;
+
 pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
     let hints = [
         // One line for each error type.
         error.downcast_ref().and_then(io_hint),
+        error.downcast_ref().and_then(backend_hint),
         error.downcast_ref().and_then(ledger::hint),
         error.downcast_ref().and_then(ledger::seed_hint),
         error.downcast_ref().and_then(store::hint),
@@ -33,6 +36,13 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(slice::cursor_hint),
     ];
     hints.into_iter().flatten().next()
+}
+
+fn backend_hint(error: &StoreError) -> Option<String> {
+    match error {
+        StoreError::Unavailable(cause) | StoreError::Failed(cause) => for_error(&**cause),
+        _ => None,
+    }
 }
 
 fn io_hint(error: &io::Error) -> Option<String> {

@@ -1,5 +1,6 @@
 //! `ledger`: allocating ids, and reading, checking and merging ledgers.
 
+mod copy;
 mod inspect;
 mod keys;
 mod merge;
@@ -32,6 +33,7 @@ enum Action {
     Verify(verify::Args),
     Diff(merge::Diff),
     Merge(merge::Merge),
+    Copy(copy::Args),
 }
 
 pub(crate) fn run(args: Args) -> CommandResult {
@@ -50,5 +52,6 @@ pub(crate) fn run(args: Args) -> CommandResult {
         Action::Verify(args) => verify::run(args),
         Action::Diff(args) => merge::diff(args),
         Action::Merge(args) => merge::merge(args),
+        Action::Copy(args) => copy::run(args),
     }
 }
