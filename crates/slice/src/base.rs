@@ -1,10 +1,11 @@
 //! The active objects, before include and exclude.
 
-use frostline_capsule::{Capsule, RUN_ROWS, Reason, Row, Rows, Run, Section};
+use frostline_capsule::{Kind, RUN_ROWS, Reason, Run};
 use frostline_graph::{Budget, Follow, Reached, Route, Traversal, Way};
 use frostline_store::{Generation, Link, Node};
 
-use crate::objects::{Object, Pick, Trail, settle};
+use crate::carried::Carried;
+use crate::objects::{Pick, Trail, settle};
 use crate::start::Start;
 use crate::{Request, SliceError};
 
@@ -19,7 +20,7 @@ impl Base {
     pub(crate) fn entries(&self) -> Vec<Pick<Node>> {
         match self {
             Self::Selected(selected) => selected.entries(),
-            Self::Carried(carried) => carried.picks.entries.clone(),
+            Self::Carried(carried) => carried.entries.picks.clone(),
         }
     }
 
@@ -27,7 +28,7 @@ impl Base {
     pub(crate) fn links(&self, budget: &Budget) -> Result<Vec<Pick<Link>>, SliceError> {
         match self {
             Self::Selected(selected) => selected.links(budget),
-            Self::Carried(carried) => Ok(carried.picks.links.clone()),
+            Self::Carried(carried) => Ok(carried.links.picks.clone()),
         }
     }
 
@@ -37,12 +38,12 @@ impl Base {
         selected.traversal.get(node)
     }
 
-    /// Row `at` of the earlier capsule's active entries or links.
-    pub(crate) fn carried(&self, section: Section, at: u32) -> Option<Row<'_>> {
+    /// The run and the place in it of row `at` of the earlier capsule's active `kind`.
+    pub(crate) fn carried(&self, kind: Kind, at: u32) -> Option<(&Run, usize)> {
         let Self::Carried(carried) = self else { return None };
-        let runs = &carried.runs[usize::from(section == Section::ACTIVE_LINKS)];
+        let runs = if kind == Kind::Link { &carried.links.runs } else { &carried.entries.runs };
         let (at, run_rows) = (at as usize, RUN_ROWS as usize);
-        Some(runs[at / run_rows].row(at % run_rows))
+        Some((&runs[at / run_rows], at % run_rows))
     }
 }
 
@@ -118,54 +119,5 @@ impl Selected {
         links.extend(&self.start.links);
         settle(&mut links);
         Ok(links)
-    }
-}
-
-/// The active rows of a capsule, matched by id against a graph.
-pub(crate) struct Carried {
-    /// The runs of its entries, and of its links.
-    runs: [Vec<Run>; 2],
-    picks: Start,
-}
-
-impl Carried {
-    /// Ids that the graph lacks are added to `missing`.
-    pub(crate) fn new(
-        generation: &Generation,
-        capsule: &Capsule,
-        budget: &Budget,
-        missing: &mut Vec<String>,
-    ) -> Result<Self, SliceError> {
-        let mut carried = Self { runs: Default::default(), picks: Start::default() };
-        let (Start { entries, links }, sections) =
-            (&mut carried.picks, [Section::ACTIVE_ENTRIES, Section::ACTIVE_LINKS]);
-        for (runs, section) in carried.runs.iter_mut().zip(sections) {
-            let mut at = 0;
-            for run in capsule.runs(section)? {
-                let run = run?;
-                budget.decode(run.len())?;
-                budget.keep::<u8>(run.bytes())?;
-                for row in run.rows() {
-                    let (reason, trail) = (row.reason, Trail::Carried(at));
-                    at += 1;
-                    match Object::find(generation, row.id)? {
-                        Some(Object::Entry(object)) if section == sections[0] => {
-                            entries.push(Pick { object, reason, trail });
-                        }
-                        Some(Object::Link(object)) if section == sections[1] => {
-                            links.push(Pick { object, reason, trail });
-                        }
-                        _ => missing.push(row.id.into()),
-                    }
-                }
-                runs.push(run);
-            }
-        }
-        // A forged capsule may be out of order, or give a reason that no active row can have.
-        entries.retain(|pick| pick.reason <= Reason::Include);
-        links.retain(|pick| pick.reason <= Reason::Include);
-        settle(entries);
-        settle(links);
-        Ok(carried)
     }
 }

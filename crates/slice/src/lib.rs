@@ -40,6 +40,7 @@
 mod adjust;
 mod base;
 mod boundary;
+mod carried;
 mod error;
 mod export;
 mod members;
@@ -55,6 +56,7 @@ mod selectors;
 mod slice;
 mod source;
 mod start;
+mod threads;
 mod validate;
 
 pub use error::{Names, SliceError, Warning};

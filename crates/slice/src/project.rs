@@ -8,8 +8,8 @@ use frostline_store::{
     Contents, Draft, Evidence, Generation, KeyRecord, Link, LinkBatch, Node, Prefetch,
     PropertyWriter, Store, StoreError,
 };
-use rayon::prelude::*;
 
+use crate::threads::map_blocks;
 use crate::{Members, SliceError, Validated};
 
 /// Objects copied between two looks at the cancel flag.
@@ -56,14 +56,10 @@ fn in_blocks<T: Sync, U: Send>(
     budget: &Budget,
     copy: impl Fn(&[T]) -> Result<U, StoreError> + Sync,
 ) -> Result<Vec<U>, SliceError> {
-    let copy = |block| {
+    map_blocks(objects.len(), BLOCK, |block| {
         budget.check()?;
-        Ok(copy(block)?)
-    };
-    match objects.len() {
-        ..=BLOCK => objects.chunks(BLOCK).map(copy).collect(),
-        _ => objects.par_chunks(BLOCK).map(copy).collect(),
-    }
+        Ok(copy(&objects[block])?)
+    })
 }
 
 fn copy_entries(origin: &Generation, nodes: &[Node]) -> Result<Contents, StoreError> {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use frostline_capsule::{
-    CapsuleError, Detail, Disclosure, Labels, Reason, Row, Rows, Run, RunBuilder, Section,
+    CapsuleError, Detail, Disclosure, Kind, Labels, Reason, Row, Rows, Run, RunBuilder, Section,
 };
 use frostline_store::{Evidence, Generation, Link, Node, Prefetch, StoreError};
 
@@ -48,7 +48,7 @@ struct Sketch<'a> {
 enum Why<'a> {
     Found(Step),
     /// As an earlier capsule says, which may name what this graph lacks.
-    Carried(Box<Row<'a>>),
+    Carried(&'a Run, usize),
 }
 
 #[derive(Clone, Copy, Default)]
@@ -120,11 +120,9 @@ impl Slice {
                     links: None,
                 })
             }),
-            (Trail::Carried(at), Object::Entry(_)) => {
-                self.base.carried(Section::ACTIVE_ENTRIES, at).map(|row| Why::Carried(row.into()))
-            }
-            (Trail::Carried(at), Object::Link(_)) => {
-                self.base.carried(Section::ACTIVE_LINKS, at).map(|row| Why::Carried(row.into()))
+            (Trail::Carried(at), _) => {
+                let kind = if let Object::Link(_) = object { Kind::Link } else { Kind::Entry };
+                self.base.carried(kind, at).map(|(run, at)| Why::Carried(run, at))
             }
         };
         Sketch { object, reason: pick.reason, why: why.unwrap_or(Why::Found(Step::default())) }
@@ -206,7 +204,8 @@ impl Speller<'_> {
                 row.via_link = via.get(step.via, |link, out| generation.push_link_id(link, out))?;
                 (row.depth, row.links) = (step.depth, step.links);
             }
-            Why::Carried(old) => {
+            Why::Carried(run, at) => {
+                let old = run.row(*at);
                 (row.root, row.predecessor) = (old.root, old.predecessor);
                 (row.via_link, row.depth) = (old.via_link, old.depth);
             }

@@ -7,7 +7,8 @@ use frostline_capsule::{Capsule, CapsuleError, DiffCounts, Revision, Rows, Secti
 use frostline_key::LinkId;
 use frostline_store::Store;
 
-use crate::base::{Base, Carried};
+use crate::base::Base;
+use crate::carried::Carried;
 use crate::objects::{Object, Objects};
 use crate::validate::stored_plan;
 use crate::{Names, Options, Slice, SliceError, Source, Warning, validate};
@@ -100,10 +101,7 @@ pub fn rerun<'a>(
 ) -> Result<Rerun<'a>, SliceError> {
     let mut slice = stored_plan(source, capsule, options)?.run()?;
     let notes = &mut slice.plan.notes;
-    let unknown = [&notes.unknown_ids[..], &notes.unknown_keys].concat();
-    if !unknown.is_empty() {
-        notes.warnings.push(Warning::Unknown(Names(unknown)));
-    }
+    notes.warnings.extend(notes.unknown().map(Warning::Unknown));
     // So that a limit fails here, and not after some rows of the difference.
     slice.required()?;
     Ok(Rerun { capsule, slice })

@@ -4,7 +4,7 @@ use frostline_capsule::Reason;
 use frostline_store::{Generation, Link, Node};
 
 use crate::objects::{Objects, Pick};
-use crate::{Options, Request, SliceError, Warning};
+use crate::{Names, Options, Request, SliceError, Warning};
 
 /// The starting entries and links, in any order and perhaps repeated.
 #[derive(Debug, Default)]
@@ -19,6 +19,14 @@ pub(crate) struct Notes {
     pub(crate) unknown_ids: Vec<String>,
     pub(crate) unknown_keys: Vec<String>,
     pub(crate) warnings: Vec<Warning>,
+}
+
+impl Notes {
+    /// The unknown ids and keys, if there are any.
+    pub(crate) fn unknown(&self) -> Option<Names> {
+        let unknown = [&self.unknown_ids[..], &self.unknown_keys].concat();
+        (!unknown.is_empty()).then_some(Names(unknown))
+    }
 }
 
 impl Start {

@@ -2,14 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use frostline_capsule::{Capsule, Context, Detail, RUN_ROWS, Reason, Row, Rows, Section};
+use frostline_capsule::{Capsule, Context, Detail, RUN_ROWS, Reason, Row, Rows, Run, Section};
 use frostline_store::{Generation, Store};
-use rayon::prelude::*;
 
-use crate::base::{Base, Carried};
+use crate::base::Base;
+use crate::carried::Carried;
 use crate::objects::{Object, Objects, Pick};
 use crate::slice::Plan;
 use crate::start::Start;
+use crate::threads::map_blocks;
 use crate::{Members, Names, Options, Request, RequestError, Slice, SliceError, Source};
 
 /// The first way in which a capsule differs from what its Version gives.
@@ -88,7 +89,7 @@ pub fn validate(
     options: &Options,
 ) -> Result<Validated, SliceError> {
     let claimed = capsule.context();
-    let invalid = |source| SliceError::Invalid { path: capsule.path().into(), source };
+
     let source = Source::of_capsule(store, claimed)?;
     let mut plan = stored_plan(&source, capsule, options)?;
 
@@ -105,19 +106,16 @@ pub fn validate(
             taken = Taken::QueryResults;
         }
         let slice = plan.traverse(start)?;
-        let notes = &slice.plan.notes;
-        let unknown = [&notes.unknown_ids[..], &notes.unknown_keys].concat();
-        if !unknown.is_empty() {
-            return Err(invalid(Mismatch::Unknown(Names(unknown))));
+        if let Some(unknown) = slice.plan.notes.unknown() {
+            return Err(invalid(capsule, Mismatch::Unknown(unknown)));
         }
         (slice, taken)
     };
 
-    let mismatch = match compare_context(claimed, &slice.context()?) {
-        None => compare_rows(capsule, &slice)?,
-        mismatch => mismatch,
-    };
-    mismatch.map_or(Ok(Validated { slice, taken }), |mismatch| Err(invalid(mismatch)))
+    match compare_context(claimed, &slice.context()?) {
+        Some(mismatch) => Err(invalid(capsule, mismatch)),
+        None => compare_rows(capsule, &slice).map(|()| Validated { slice, taken }),
+    }
 }
 
 /// The capsule's selector and revisions, to be evaluated against `source`.
@@ -128,9 +126,8 @@ pub(crate) fn stored_plan(
 ) -> Result<Plan, SliceError> {
     let Context { selector, revisions, .. } = capsule.context();
     let request = serde_json::from_value::<Request>(selector.clone()).map_err(RequestError::Json);
-    let request = request.and_then(|request| request.normalised()).map_err(|error| {
-        SliceError::Invalid { path: capsule.path().into(), source: Mismatch::Selector(Some(error)) }
-    })?;
+    let request = request.and_then(|request| request.normalised());
+    let request = request.map_err(|error| invalid(capsule, Mismatch::Selector(Some(error))))?;
     // A file sets no limits: they are the caller's alone.
     Plan::new(source, &Request { limits: Default::default(), ..request }, revisions, options)
 }
@@ -188,34 +185,36 @@ fn compare_context(claimed: &Context, actual: &Context) -> Option<Mismatch> {
     }
 }
 
-fn compare_rows(capsule: &Capsule, slice: &Slice) -> Result<Option<Mismatch>, SliceError> {
+fn compare_rows(capsule: &Capsule, slice: &Slice) -> Result<(), SliceError> {
     let (claimed, actual) = (capsule.counts()?, slice.counts()?);
     for section in Section::ALL {
-        let compare = |run: u64| {
-            let range = |count: u64| {
-                Some(run * RUN_ROWS..count.min((run + 1) * RUN_ROWS))
-                    .filter(|range| !range.is_empty())
+        let longer = claimed[section].max(actual[section]);
+        map_blocks(longer as usize, RUN_ROWS as usize, |rows| {
+            let within = |count: u64| {
+                Some(rows.start as u64..count.min(rows.end as u64)).filter(|rows| !rows.is_empty())
             };
             let claimed =
-                range(claimed[section]).map(|range| capsule.read(section, range, Detail::Full));
+                within(claimed[section]).map(|rows| capsule.read(section, rows, Detail::Full));
             let actual =
-                range(actual[section]).map(|range| slice.read(section, range, Detail::Full));
-            let (claimed, actual) = (claimed.transpose()?, actual.transpose()?);
+                within(actual[section]).map(|rows| slice.read(section, rows, Detail::Full));
+            let runs = [claimed.transpose()?, actual.transpose()?];
+            if let [Some(claimed), Some(actual)] = &runs
+                && claimed.batch() == actual.batch()
+            {
+                return Ok(());
+            }
             let [mut claimed, mut actual] =
-                [&claimed, &actual].map(|run| run.iter().flat_map(|run| run.rows()));
-            let pairs = std::iter::repeat_with(|| (claimed.next(), actual.next()));
-            let mut pairs = pairs.take_while(|pair| !matches!(pair, (None, None)));
-            Ok(pairs.find_map(|(claimed, actual)| compare_row(section, claimed, actual)))
-        };
-        let first = match claimed[section].max(actual[section]).div_ceil(RUN_ROWS) {
-            runs @ ..=2 => (0..runs).find_map(|run| compare(run).transpose()),
-            runs => (0..runs).into_par_iter().find_map_first(|run| compare(run).transpose()),
-        };
-        if first.is_some() {
-            return first.transpose();
-        }
+                runs.each_ref().map(|run| run.iter().flat_map(Run::rows));
+            let mismatch =
+                rows.clone().find_map(|_| compare_row(section, claimed.next(), actual.next()));
+            mismatch.map_or(Ok(()), |mismatch| Err(invalid(capsule, mismatch)))
+        })?;
     }
-    Ok(None)
+    Ok(())
+}
+
+fn invalid(capsule: &Capsule, source: Mismatch) -> SliceError {
+    SliceError::Invalid { path: capsule.path().into(), source }
 }
 
 fn compare_row(
