@@ -19,6 +19,7 @@ const APPEND_LOCK: i32 = i32::from_be_bytes(*b"FrLa");
 /// A ledger in one schema of a PostgreSQL database.
 pub struct PostgresStore {
     connector: Connector,
+    location: String,
     schema: String,
     turn_seconds: u16,
     session: Option<Session>,
@@ -52,8 +53,15 @@ impl PostgresStore {
             return Err(PostgresError::Value { name: "schema", expected });
         }
         let turn_seconds = parameters.parsed("turn_timeout", "a number of seconds up to 65535")?;
+        let connector = Connector::new(&parameters)?;
+        // People paste the location into commands, which must not then connect less safely.
+        let shown = ["schema", "sslmode", "sslrootcert"]
+            .into_iter()
+            .filter_map(|name| Some(format!("{name}={}", parameters.get(name)?)));
+        let location = format!("{}?{}", connector.location, shown.collect::<Vec<_>>().join("&"));
         Ok(Self {
-            connector: Connector::new(&parameters)?,
+            connector,
+            location: location.trim_end_matches('?').into(),
             schema: schema.into(),
             turn_seconds: turn_seconds.unwrap_or(DEFAULT_TURN_SECONDS),
             session: None,
@@ -110,10 +118,7 @@ impl PostgresStore {
 
 impl SegmentStore for PostgresStore {
     fn location(&self) -> String {
-        match &*self.schema {
-            DEFAULT_SCHEMA => self.connector.location.clone(),
-            schema => format!("{}?schema={schema}", self.connector.location),
-        }
+        self.location.clone()
     }
 
     fn read(&mut self, from: Position, visitor: &mut dyn Visitor) -> Result<(), StoreError> {
