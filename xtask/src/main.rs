@@ -7,6 +7,7 @@ mod layering;
 mod python;
 mod servers;
 mod shell;
+mod tck;
 mod verify;
 
 use std::process::ExitCode;
@@ -16,6 +17,7 @@ type Task = (&'static str, &'static str, fn(&[String]) -> anyhow::Result<()>);
 
 const TASKS: &[Task] = &[
     ("verify", "Check formatting, lints and documentation, and run every test", verify::run),
+    ("tck", "[NAME | --bless]  Run the openCypher scenarios in ../shared", tck::run),
     ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
     ("bench", "[GROUP]... [--rows N]  Time Frostline beside its peers, from PyPI", bench::run),
     ("servers", "COMMAND...  Run a command beside a PostgreSQL and an S3 server", servers::run),

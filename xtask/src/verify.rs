@@ -22,6 +22,8 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
         .env("FROSTLINE_BIN", shell::debug_binary())
         .envs(servers.variables())
         .run()?;
+    heading("query conformance");
+    crate::tck::run(&[])?;
     servers.report_missing()?;
     if shell::shared_data().is_none() {
         shell::skip("the tests that read ../shared/data, which is not there")?;

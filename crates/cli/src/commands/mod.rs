@@ -6,6 +6,7 @@ mod entries;
 mod gc;
 mod key;
 mod ledger;
+mod query;
 mod show;
 mod slice;
 mod transfer;
@@ -17,6 +18,7 @@ use crate::error::CommandResult;
 pub(crate) enum Command {
     Key(key::Args),
     Ledger(ledger::Args),
+    Query(query::Args),
     Slice(Box<slice::Args>),
     Capsule(Box<capsule::Args>),
     Entries(entries::Args),
@@ -33,6 +35,7 @@ impl Command {
         match self {
             Self::Key(args) => key::run(args),
             Self::Ledger(args) => ledger::run(args),
+            Self::Query(args) => query::run(args),
             Self::Slice(args) => slice::run(*args),
             Self::Capsule(args) => capsule::run(*args),
             Self::Entries(args) => entries::run(args),

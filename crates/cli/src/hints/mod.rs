@@ -8,6 +8,7 @@ mod export;
 mod ledger;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod query;
 #[cfg(feature = "s3")]
 mod s3;
 mod slice;
@@ -26,6 +27,7 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(ledger::hint),
         error.downcast_ref().and_then(ledger::seed_hint),
         error.downcast_ref().and_then(store::hint),
+        error.downcast_ref().and_then(query::hint),
         error.downcast_ref().and_then(export::hint),
         #[cfg(feature = "postgres")]
         error.downcast_ref().and_then(postgres::hint),

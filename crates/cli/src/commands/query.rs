@@ -1,0 +1,72 @@
+use frostline_query::{DEFAULT_MEMORY_LIMIT, Options, Query, parse_parameter};
+use frostline_store::Value;
+
+use crate::error::{CommandError, CommandResult};
+use crate::location::VersionArgs;
+use crate::rows::FormatArgs;
+use crate::{cancel, ui};
+
+/// Run a read-only query, in the language of openCypher
+///
+/// `id(x)` is the permanent id. To freeze what a query returns, give it to `slice freeze --query`.
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  frostline query 'MATCH (p:Paper) RETURN id(p), p.title ORDER BY p.year LIMIT 5' --store results
+  frostline query 'MATCH (p:Paper {year: $year})-[:CITES]->(q) RETURN q' --param year=2024 \\
+      --store results --format jsonl")]
+pub(crate) struct Args {
+    /// The query
+    text: String,
+    #[command(flatten)]
+    source: VersionArgs,
+    /// Give the query's $NAME a value: JSON, or else text
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
+    parameters: Vec<(String, Value)>,
+    /// Print the plan, and do not run it
+    #[arg(long, conflicts_with = "format")]
+    explain: bool,
+    /// Fail over N bytes of memory for sorts, groups, joins and values
+    #[arg(long, value_name = "N", default_value_t = DEFAULT_MEMORY_LIMIT)]
+    max_query_memory: usize,
+    #[command(flatten)]
+    format: FormatArgs,
+}
+
+fn parameter(text: &str) -> Result<(String, Value), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    Ok((name.to_owned(), parse_parameter(value)))
+}
+
+pub(crate) fn run(args: Args) -> CommandResult {
+    let query = Query::parse(&args.text)?;
+    let memory_limit = args.max_query_memory;
+    let mut options = Options { memory_limit, cancel: cancel::flag(), ..Options::default() };
+    for (name, value) in args.parameters {
+        if options.parameters.insert(name.clone(), value).is_some() {
+            return Err(CommandError::new(format!("the parameter `{name}` is given twice"))
+                .hint("For several values, give a JSON list and test it with IN."));
+        }
+    }
+    let (_, generation) = args.source.open()?;
+    let prepared = query.prepare(&generation, &options)?;
+    prepared.warnings().iter().for_each(ui::warn);
+    if args.explain {
+        return Ok(ui::out(prepared.explain().trim_end())?);
+    }
+    if let count @ 1.. = generation.unstable_count() {
+        let entries = ui::count(count, "entry has", "entries have");
+        ui::warn(format_args!("{entries} a store-minted id, which a rebuild may change"));
+    }
+
+    let progress = ui::progress("Running the query");
+    let mut batches = prepared.batches()?;
+    // A query that fails before its first row prints nothing, not even a header.
+    let first = batches.next().transpose()?;
+    drop(progress);
+    let mut printer = args.format.printer(&batches.schema())?;
+    for batch in first.into_iter().map(Ok).chain(batches) {
+        printer.write(&batch?)?;
+    }
+    printer.finish()
+}

@@ -1,0 +1,13 @@
+use frostline_query::{Fault, QueryError};
+
+use super::for_error;
+
+pub(super) fn hint(error: &QueryError) -> Option<String> {
+    let hint = match (error, error.fault()) {
+        (QueryError::Store(error), _) => return for_error(&**error),
+        (QueryError::MemoryLimit { .. }, _) => "Narrow the query, or raise --max-query-memory.",
+        (_, Some(Fault::MissingParameter)) => "Give it one with --param NAME=VALUE.",
+        _ => return None,
+    };
+    Some(hint.to_owned())
+}
