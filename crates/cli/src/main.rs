@@ -5,6 +5,7 @@ mod cancel;
 mod commands;
 mod error;
 mod hints;
+mod ledger_of_store;
 mod location;
 mod output_file;
 mod passwords;

@@ -39,7 +39,7 @@ impl Job {
 }
 
 /// How a source identifies a job.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Identity {
     /// An id that stays with the job wherever its files lie.
     Stable(String),

@@ -1,16 +1,68 @@
 //! Reads sources, gives each thing its permanent id, and publishes the result to a store.
+//!
+//! [`collect()`] takes [`Source`]s, a store and a ledger, each on any backend, and returns a
+//! [`Report`]. A source is a job stream, a manifest over [`tables`], [`httk`] results, or [`Job`]s in
+//! memory. The generation that it publishes is a function of the current sources and the ledger
+//! alone, whatever their order and batching.
+//!
+//! ```
+//! use frostline_collect::{Job, JobList, LedgerAccess, Options, Output, collect};
+//! use frostline_ledger::{MemoryStore, SigningKey};
+//! use frostline_store::{Store, Value};
+//!
+//! let mut energy = Output::new("energy", "records");
+//! energy.properties.insert("ev".into(), Value::Float(-3.75));
+//! let job = Job { outputs: vec![energy], ..Job::new("demo", "relax-7") };
+//! let jobs = JobList { jobs: vec![job], ..JobList::default() };
+//!
+//! let (store, ids) = (Store::in_memory(), MemoryStore::new());
+//! let ledger = LedgerAccess::new(ids.clone()).signed_by(SigningKey::from_seed([1; 32]));
+//! let first = collect(vec![jobs.clone().into()], &store, Some(ledger), &Options::default())?;
+//! assert!(store.current()?.find("demo.records-1-1")?.is_some());
+//!
+//! // The ledger alone, even with no key to sign it, gives another store the same ids.
+//! let ledger = LedgerAccess::new(ids);
+//! let again = collect(vec![jobs.into()], &Store::in_memory(), Some(ledger), &Options::default())?;
+//! assert_eq!(again.digest, first.digest);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
+mod access;
+mod collect;
+mod error;
+mod gathered;
 pub mod httk;
 mod job;
-#[expect(dead_code, reason = "the readers that use it follow")]
+mod job_batch;
 mod json;
+mod keyed;
+mod note;
+mod numbering;
+mod ontologies;
+mod options;
+mod plan;
+mod report;
+mod source;
 mod source_file;
+mod state;
+mod stream;
 pub mod tables;
 mod witness;
 
+pub use access::LedgerAccess;
+pub use collect::collect;
+pub use error::{CollectError, Location};
 pub use job::{
     Identity, Input, Job, JobList, Output, OutputEvidence, SkipReason, SkippedJob, Target,
 };
+pub use job_batch::JobError;
 pub use json::JsonError;
+pub use ontologies::read_ontology;
+pub use options::{Options, Stability, Stage};
+pub use report::{
+    Change, Instability, KeyList, LedgerReport, Listed, PendingInput, Remint, Report,
+};
+pub use source::Source;
 pub use source_file::{FileError, SourceFile};
+pub use stream::{LineError, MAX_LINE_BYTES};
 pub use witness::store_witness;

@@ -1,6 +1,8 @@
 //! Frostline makes research data citable. This crate re-exports its parts.
 
 pub use frostline_capsule as capsule;
+#[cfg(feature = "collect")]
+pub use frostline_collect as collect;
 pub use frostline_graph as graph;
 pub use frostline_key as key;
 pub use frostline_ledger as ledger;

@@ -1,6 +1,7 @@
 //! One module for each command group. Each has an `Args` and a `run`.
 
 mod capsule;
+mod collect;
 mod completions;
 mod entries;
 mod gc;
@@ -19,6 +20,7 @@ pub(crate) enum Command {
     Key(key::Args),
     Ledger(ledger::Args),
     Query(query::Args),
+    Collect(Box<collect::Args>),
     Slice(Box<slice::Args>),
     Capsule(Box<capsule::Args>),
     Entries(entries::Args),
@@ -36,6 +38,7 @@ impl Command {
             Self::Key(args) => key::run(args),
             Self::Ledger(args) => ledger::run(args),
             Self::Query(args) => query::run(args),
+            Self::Collect(args) => collect::run(*args),
             Self::Slice(args) => slice::run(*args),
             Self::Capsule(args) => capsule::run(*args),
             Self::Entries(args) => entries::run(args),

@@ -4,6 +4,7 @@
 //! Every cause in an error's chain is offered to every function. A `#[error(transparent)]` variant
 //! hides its content from the chain, so its owner passes that to [`for_error`] itself.
 
+mod collect;
 mod export;
 mod ledger;
 #[cfg(feature = "postgres")]
@@ -28,6 +29,7 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(ledger::seed_hint),
         error.downcast_ref().and_then(store::hint),
         error.downcast_ref().and_then(query::hint),
+        error.downcast_ref().and_then(collect::hint),
         error.downcast_ref().and_then(export::hint),
         #[cfg(feature = "postgres")]
         error.downcast_ref().and_then(postgres::hint),

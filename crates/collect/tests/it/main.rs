@@ -1,4 +1,5 @@
 //! The crate, through its public interface.
 
+mod engine;
 mod httk;
 mod tables;

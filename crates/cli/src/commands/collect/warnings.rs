@@ -1,0 +1,170 @@
+//! What a collect has to tell its user, each with the next step.
+
+use frostline_collect::{Instability, Listed, Report, SkipReason};
+use frostline_key::Digest;
+
+use super::Args;
+use crate::hints::quote;
+use crate::location::Location;
+use crate::ui::{self, count, printable};
+
+pub(super) fn print(report: &Report, ledger: Option<&Location>, args: &Args) {
+    if let Some(ledger) = ledger.filter(|_| report.ledger.created) {
+        announce_ledger(report, ledger, args.dry_run);
+    }
+    if !report.ledger.created && !report.ledger.signers.is_empty() {
+        let signers: Vec<_> = report.ledger.signers.iter().map(ToString::to_string).collect();
+        ui::note(format_args!("The ledger is signed by {}.", signers.join(", ")));
+    }
+    unstable(report, ledger, args.limit());
+    skipped_jobs(report, args.limit());
+    if !report.reminted.is_empty() {
+        let keys = count(report.reminted.len(), "key has", "keys have");
+        ui::warn(format_args!(
+            "{keys} vanished while the same content appears under a new key and id"
+        ));
+        let lines = report.reminted.iter();
+        let lines = lines.map(|it| {
+            format!("{} ({}) is now {} ({})", it.old_key, it.old_id, it.new_key, it.new_id)
+        });
+        list(lines, args.limit());
+        ui::hint(
+            "If a key changed by accident, restore it and collect again: its id is still in the ledger.",
+        );
+    }
+    if !report.pending_inputs.is_empty() {
+        let inputs =
+            count(report.pending_inputs.len(), "input names an entry", "inputs name entries");
+        ui::warn(format_args!(
+            "{inputs} that the store lacks; each becomes a link when its entry is collected"
+        ));
+        let lines = report.pending_inputs.iter();
+        list(
+            lines.map(|it| format!("{} waits for {} as {:?}", it.run, it.target, it.role)),
+            args.limit(),
+        );
+    }
+    if report.pending_links > 0 {
+        let links = count(report.pending_links, "link of a table waits", "links of tables wait");
+        ui::warn(format_args!("{links} for an end in another workspace to be collected"));
+    }
+    if report.skipped_links > 0 {
+        let links = count(report.skipped_links, "link", "links");
+        ui::note(format_args!("Skipped {links} with an end that matches no row."));
+    }
+    if args.dry_run {
+        ui::note("This was a dry run: nothing was written.");
+    }
+}
+
+/// Says whether `--as-of` rebuilt the Version `cited`.
+pub(super) fn compare(report: &Report, cited: Digest) {
+    if report.digest == cited {
+        ui::note("This is the capsule's Version.");
+    } else {
+        ui::warn(format_args!("this is not the capsule's Version, {cited}"));
+        ui::hint(
+            "That needs exactly its sources, with its ontologies and the same --keep-files and --force.",
+        );
+    }
+}
+
+fn announce_ledger(report: &Report, ledger: &Location, dry_run: bool) {
+    let verb = if dry_run { "would create" } else { "created" };
+    let base = &report.id_base;
+    ui::warn(format_args!("{verb} a NEW ID LEDGER at {ledger}, for ids that begin with {base:?}"));
+    let keep = match ledger.path() {
+        Some(_) => format!("commit it (`git add {}`)", quote(ledger)),
+        None => "back it up".into(),
+    };
+    ui::hint(format_args!(
+        "The ledger alone makes these ids permanent, and cannot be rebuilt: {keep} now and after every collect."
+    ));
+}
+
+fn unstable(report: &Report, ledger: Option<&Location>, limit: usize) {
+    let Some(ledger) = ledger else {
+        return ui::warn(
+            "no ledger is used, so ids are store-minted and UNSTABLE: a rebuild can give them to other things",
+        );
+    };
+    let causes = [
+        (
+            Instability::NoSigningKey,
+            "there is no signing key",
+            "Run `frostline key new`, or give --seal-key PATH. The next signed collect moves them to permanent ids.",
+        ),
+        (
+            Instability::NoStableIdentity,
+            "a job is known only by its path, or a table has no key",
+            "Give each job a `job` id or a manifest, and each table a `key`. --force makes them permanent as they are.",
+        ),
+        (
+            Instability::NotBoundThen,
+            "the ledger did not know them at the capsule's checkpoint",
+            "To rebuild the capsule's Version, collect only the sources that it was built from.",
+        ),
+        (
+            Instability::OtherFamily,
+            "the ledger binds them in another family",
+            "A key keeps its family for good. Restore the family, or give the output another role.",
+        ),
+        (Instability::Diverged, "their content no longer agrees with the id that they share", ""),
+    ];
+    for (cause, because, hint) in causes {
+        let keys: Vec<_> = report.unstable.of(cause).collect();
+        if keys.is_empty() {
+            continue;
+        }
+        let have = count(
+            keys.len(),
+            "key has an UNSTABLE, store-minted id",
+            "keys have UNSTABLE, store-minted ids",
+        );
+        ui::warn(format_args!("{have}: {because}"));
+        let line = |it: &Listed<'_, _>| match it.other {
+            Some(bound) => format!("{} is {}, not {bound}", it.key, it.id),
+            None => format!("{} is {}", it.key, it.id),
+        };
+        if cause != Instability::NoSigningKey {
+            list(keys.iter().map(line), limit);
+        }
+        if cause == Instability::Diverged {
+            ui::hint("To give each a permanent id of its own, run this and collect again:");
+            let split = |it: &Listed<'_, _>| {
+                format!("frostline ledger split {} {}", quote(ledger), quote(it.key))
+            };
+            list(keys.iter().map(split), limit);
+        } else {
+            ui::hint(hint);
+        }
+    }
+}
+
+fn skipped_jobs(report: &Report, limit: usize) {
+    if report.skipped_jobs.is_empty() {
+        return;
+    }
+    let jobs = count(report.skipped_jobs.len(), "job was", "jobs were");
+    ui::warn(format_args!("{jobs} NOT COLLECTED"));
+    list(report.skipped_jobs.iter().map(|job| format!("{}: {}", job.key, job.reason)), limit);
+    let any = |reason: SkipReason| report.skipped_jobs.iter().any(|job| job.reason == reason);
+    if any(SkipReason::HookNotAllowed) {
+        ui::hint(
+            "A hook is a program that the workspace brings. If you trust it, add --allow-job-collector.",
+        );
+    }
+    if any(SkipReason::NeedsPython) {
+        ui::hint(
+            "Run `httk workflow collect --into FILE` there, then collect FILE with --id-ledger FILE.ids.sqlite.",
+        );
+    }
+}
+
+fn list(lines: impl ExactSizeIterator<Item = String>, limit: usize) {
+    let more = lines.len().saturating_sub(limit);
+    lines.take(limit).for_each(|line| ui::note(format_args!("  {}", printable(&line))));
+    if more > 0 {
+        ui::note(format_args!("  and {more} more (--all lists them)"));
+    }
+}

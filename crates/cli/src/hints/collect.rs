@@ -1,0 +1,62 @@
+use frostline_collect::{CollectError, Instability, LineError};
+
+use super::for_error;
+
+pub(super) fn hint(error: &CollectError) -> Option<String> {
+    let hint = match error {
+        CollectError::Table(error) => return for_error(error),
+        CollectError::Httk(error) => return for_error(error),
+        CollectError::Ontology(error) => return for_error(error),
+        CollectError::Violation(error) => return for_error(error),
+        CollectError::Ledger(error) => return for_error(error),
+        CollectError::Store(error) => return for_error(error),
+        CollectError::NoSource { .. } => "Name the job stream or the manifest inside it.",
+        CollectError::BareTable { name } => {
+            return Some(format!(
+                "Collect a tables.toml beside it, such as:\n  workspace = \"lab\"\n  [[entries]]\n  \
+                 file = {:?}\n  family = \"samples\"\n  key = [\"the column that identifies a row\"]",
+                std::path::Path::new(name).file_name()?
+            ));
+        }
+        CollectError::Line { source: LineError::NotOneObject, .. } => {
+            "`jq -c .` puts each object on one line, and `jq -c '.[]'` each item of a list."
+        }
+        CollectError::Line { source: LineError::Encoding, .. } => "Save the stream as UTF-8.",
+        CollectError::DuplicateKey { .. } => {
+            "Keep one of them. To replace a job, collect the newer one by itself."
+        }
+        CollectError::ParallelLinks { .. } => {
+            "In that [[links]] table, set key = [\"COLUMN\"] to the columns that tell such links \
+             apart, or key = \"content\"."
+        }
+        CollectError::TwoManifests { .. } => "List all of a workspace's tables in one manifest.",
+        CollectError::MixedWorkspace { .. } => "Give the tables a workspace of their own.",
+        CollectError::TooManyDropped { .. } => {
+            "Check that the files are whole and that `key` is as before. If so, add --prune."
+        }
+        CollectError::ReservedId { .. } => {
+            "Leave the id out, collect with the ledger that issued it, or choose another --id-base."
+        }
+        CollectError::PublicIdClash { .. } => {
+            "One id names one thing. If its content changed, collect both together."
+        }
+        CollectError::Unstable { cause: Instability::NoSigningKey, .. } => {
+            "Run `frostline key new`, or give --seal-key PATH."
+        }
+        CollectError::Unstable { .. } => {
+            "--dry-run in place of --strict lists them, with the remedy."
+        }
+        CollectError::OtherBase { .. } => "Leave out --id-base: ids keep their base for good.",
+        CollectError::BaseTaken { .. } => {
+            "Leave out --id-base, or give one that no family has: store-minted ids use it as it is."
+        }
+        CollectError::LedgerNeeded => "Leave out --no-id-ledger, or collect into another store.",
+        CollectError::NotCollected
+        | CollectError::UnknownFormat { .. }
+        | CollectError::Record(_) => {
+            "Collect into a new store. With the same ledger, every id is the same."
+        }
+        _ => return None,
+    };
+    Some(hint.into())
+}

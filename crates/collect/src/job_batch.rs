@@ -1,0 +1,203 @@
+//! Checks jobs and packs them into arenas.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter;
+
+use frostline_key::{Anchoring, Id, JobIdentity, KeyError, KeyParts, SourceKey};
+use frostline_store::{Contents, Evidence, PropertyError, PropertyWriter, Shape, Value};
+
+use crate::job::{Identity, Job, Output, OutputEvidence, Target};
+use crate::keyed::NotedKeys;
+use crate::note::{Aim, Declaration, Kind, Note};
+use crate::options::{Options, Stability};
+use crate::source_file::SourceFile;
+
+const RUN_FAMILY: &str = "runs";
+const RUN_LABEL: &str = "Run";
+const PATH_PROPERTY: &str = "file";
+
+/// A job that contradicts itself, or cannot be given keys.
+#[derive(Debug, thiserror::Error)]
+pub enum JobError {
+    /// A workspace, job or role that makes no key.
+    #[error(transparent)]
+    Key(#[from] KeyError),
+    /// Properties that cannot be stored.
+    #[error(transparent)]
+    Property(#[from] PropertyError),
+    /// A job id spelled like those that are derived from paths.
+    #[error("the job id {0:?} is reserved for a job that is known only by its path")]
+    ReservedJobId(String),
+    /// Two inputs, or two outputs, with one role.
+    #[error("the role {0:?} is given twice")]
+    RepeatedRole(String),
+    /// An output that claims to be a run.
+    #[error("the output {0:?} cannot be of the family \"{RUN_FAMILY}\", which holds the jobs")]
+    RunFamily(String),
+    /// A `product_of` that names nothing.
+    #[error("the output {output:?} is a product of {parent:?}, which is no input or other output")]
+    UnknownParent {
+        /// The output's role.
+        output: String,
+        /// The role that it names.
+        parent: String,
+    },
+    /// A declaration that has no encoding.
+    #[error("cannot encode the job's inputs and outputs")]
+    Encoding(#[from] postcard::Error),
+}
+
+/// Jobs as rows: each job's outputs in their order, then its run.
+#[derive(Debug, Default)]
+pub(crate) struct JobBatch {
+    pub(crate) keys: NotedKeys,
+    pub(crate) contents: Contents,
+    /// Rows with a public id.
+    pub(crate) ids: Vec<(usize, Id)>,
+    pub(crate) kept_files: Vec<SourceFile>,
+    pub(crate) workspaces: BTreeSet<String>,
+    /// Each run's row and line, if the jobs came from a stream.
+    pub(crate) lines: Vec<(usize, u64)>,
+    properties: PropertyWriter,
+}
+
+impl JobBatch {
+    pub(crate) fn push(&mut self, job: &Job, options: &Options) -> Result<(), JobError> {
+        let (job_id, stable) = anchor(&job.identity, options.stability)?;
+        let run = SourceKey::run(&job.workspace, &job_id)?;
+        let declaration = encode_declaration(job)?;
+        for output in &job.outputs {
+            let file = output.role.strip_prefix("file:").filter(|_| output.names_file);
+            let role = file.is_none().then_some(output.role.as_str());
+            let key =
+                SourceKey::new(KeyParts { workspace: &job.workspace, job: &job_id, role, file })?;
+            let kind = if output.product_of.is_empty() { Kind::Output } else { Kind::Product };
+            let content_id = output.content_id.as_ref().map_or(&[][..], |digest| &digest.0);
+            self.ids.extend(output.id.clone().map(|id| (self.keys.len(), id)));
+            self.keys.push(key.as_str(), &[&[Note::header(kind, stable)], content_id]);
+            self.push_output(output, options.keep_files)?;
+        }
+        self.keys.push(run.as_str(), &[&[Note::header(Kind::Run, stable)], &declaration]);
+        let labels = iter::once(RUN_LABEL).chain(job.labels.iter().map(String::as_str));
+        self.push_content(&Shape::new(RUN_FAMILY, labels), &job.properties, None)?;
+        if !self.workspaces.contains(&job.workspace) {
+            self.workspaces.insert(job.workspace.clone());
+        }
+        Ok(())
+    }
+
+    /// The line of the job that `row` belongs to.
+    pub(crate) fn line(&self, row: usize) -> Option<u64> {
+        self.lines.get(self.lines.partition_point(|(run, _)| *run < row)).map(|(_, line)| *line)
+    }
+
+    fn push_output(&mut self, output: &Output, keep_files: bool) -> Result<(), JobError> {
+        if output.family == RUN_FAMILY {
+            return Err(JobError::RunFamily(output.role.clone()));
+        }
+        let mut properties = Cow::Borrowed(&output.properties);
+        let evidence = output.evidence.as_ref().map(|evidence| match evidence {
+            OutputEvidence::File(file) if keep_files => {
+                // Local evidence has no reference, and the path must stay content.
+                let path = properties.to_mut().entry(PATH_PROPERTY.into());
+                path.or_insert_with(|| Value::Text(file.reference().into()));
+                self.kept_files.push(file.clone());
+                Evidence::Local { digest: file.digest(), length: file.length() }
+            }
+            OutputEvidence::File(file) => Evidence::External {
+                reference: file.reference().into(),
+                digest: Some(file.digest()),
+                length: Some(file.length()),
+            },
+            OutputEvidence::Reference { reference, digest, length } => Evidence::External {
+                reference: reference.clone(),
+                digest: *digest,
+                length: *length,
+            },
+            OutputEvidence::Unverifiable => Evidence::Unverifiable,
+        });
+        let shape = Shape::new(&output.family, &output.labels);
+        self.push_content(&shape, &properties, evidence.as_ref())
+    }
+
+    fn push_content(
+        &mut self,
+        shape: &Shape,
+        properties: &BTreeMap<String, Value>,
+        evidence: Option<&Evidence>,
+    ) -> Result<(), JobError> {
+        self.properties.clear();
+        properties.iter().for_each(|(name, value)| self.properties.push_value(name, value));
+        self.contents.push(shape, self.properties.finish()?, evidence);
+        Ok(())
+    }
+}
+
+/// The job id to build keys from, and whether those keys may enter a ledger.
+fn anchor(identity: &Identity, stability: Stability) -> Result<(Cow<'_, str>, bool), JobError> {
+    match identity {
+        Identity::Stable(job) if job.starts_with(&*path_job_id("")) => {
+            Err(JobError::ReservedJobId(job.clone()))
+        }
+        Identity::Stable(job) => Ok((job.into(), true)),
+        Identity::Path(path) => Ok((path_job_id(path), stability == Stability::Force)),
+    }
+}
+
+/// The job id in the keys of a job that is known only by `path`.
+pub(crate) fn path_job_id(path: &str) -> Cow<'_, str> {
+    JobIdentity::Path(path).anchor(Anchoring::Force).unwrap_or_default()
+}
+
+fn encode_declaration(job: &Job) -> Result<Vec<u8>, JobError> {
+    let mut keys = Vec::new();
+    for input in &job.inputs {
+        if let Target::Job { workspace, job: producer, role } = &input.target {
+            let workspace = workspace.as_ref().unwrap_or(&job.workspace);
+            let parts = KeyParts { workspace, job: producer, role: role.as_deref(), file: None };
+            keys.push(SourceKey::new(parts)?);
+        }
+    }
+    let mut keys = keys.iter().map(SourceKey::as_str);
+    let mut declaration = Declaration::default();
+    for input in &job.inputs {
+        let aim = match &input.target {
+            Target::Job { .. } => Aim::Key(keys.next().unwrap_or_default()),
+            Target::Key(key) => Aim::Key(key),
+            Target::Id(id) => Aim::Id(id.as_str()),
+            Target::ContentId(digest) => Aim::Content(digest.0),
+        };
+        if input.role.is_empty() {
+            return Err(KeyError::Empty("role").into());
+        }
+        declaration.inputs.push((&input.role, aim));
+    }
+    for output in &job.outputs {
+        let mut parents: Vec<_> = output.product_of.iter().map(String::as_str).collect();
+        parents.sort_unstable();
+        parents.dedup();
+        declaration.outputs.push((&output.role, parents));
+    }
+    sort_by_role(&mut declaration.inputs)?;
+    sort_by_role(&mut declaration.outputs)?;
+    for (output, parents) in &declaration.outputs {
+        let is_sibling = |parent| parent != *output && declaration.has_output(parent);
+        let is_known = |parent| declaration.input(parent).is_some() || is_sibling(parent);
+        if let Some(parent) = parents.iter().find(|parent| !is_known(parent)) {
+            return Err(JobError::UnknownParent {
+                output: (*output).into(),
+                parent: (*parent).into(),
+            });
+        }
+    }
+    Ok(postcard::to_extend(&declaration, Vec::with_capacity(128))?)
+}
+
+fn sort_by_role<T>(roles: &mut [(&str, T)]) -> Result<(), JobError> {
+    roles.sort_unstable_by_key(|(role, _)| *role);
+    match roles.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+        Some(pair) => Err(JobError::RepeatedRole(pair[0].0.into())),
+        None => Ok(()),
+    }
+}

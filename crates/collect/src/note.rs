@@ -1,0 +1,112 @@
+//! What the store remembers of each key, so that links can be derived again without the source.
+
+use serde::{Deserialize, Serialize};
+
+/// What a key names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Row,
+    Output,
+    /// An output derived from something, which is numbered with its run.
+    Product,
+    Run,
+}
+
+impl Kind {
+    pub(crate) fn is_output(self) -> bool {
+        matches!(self, Self::Output | Self::Product)
+    }
+}
+
+const KINDS: [Kind; 4] = [Kind::Row, Kind::Output, Kind::Product, Kind::Run];
+const UNSTABLE: u8 = 4;
+
+/// One byte for the kind and the stability, then a body that depends on the kind: a row's
+/// workspace where its key does not begin with it, an output's content id, or a run's
+/// [`Declaration`]. A plain row, the commonest key, has no bytes at all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Note<'a>(pub(crate) &'a [u8]);
+
+impl<'a> Note<'a> {
+    pub(crate) const PLAIN_ROW: Note<'static> = Note(&[]);
+
+    /// The byte that the body follows.
+    pub(crate) fn header(kind: Kind, stable: bool) -> u8 {
+        kind as u8 | if stable { 0 } else { UNSTABLE }
+    }
+
+    pub(crate) fn kind(self) -> Kind {
+        KINDS[usize::from(self.0.first().unwrap_or(&0) & 3)]
+    }
+
+    /// Whether the key may be bound in a ledger.
+    pub(crate) fn is_stable(self) -> bool {
+        self.0.first().unwrap_or(&0) & UNSTABLE == 0
+    }
+
+    fn body(self) -> &'a [u8] {
+        self.0.get(1..).unwrap_or_default()
+    }
+
+    /// The workspace that `key`, whose note this is, belongs to.
+    pub(crate) fn workspace(self, key: &'a str) -> &'a str {
+        match (self.kind(), str::from_utf8(self.body())) {
+            (Kind::Row, Ok(workspace)) if !workspace.is_empty() => workspace,
+            _ => key.split_once(':').map_or(key, |(workspace, _)| workspace),
+        }
+    }
+
+    pub(crate) fn content_id(self) -> Option<ContentId> {
+        self.kind().is_output().then(|| self.body().try_into().ok())?
+    }
+
+    /// What a run declared; nothing for any other kind of key.
+    pub(crate) fn declaration(self) -> postcard::Result<Declaration<'a>> {
+        match self.kind() {
+            Kind::Run => postcard::from_bytes(self.body()),
+            _ => Ok(Declaration::default()),
+        }
+    }
+}
+
+pub(crate) type ContentId = [u8; 32];
+
+/// A run's inputs and outputs, each in role order.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Declaration<'a> {
+    #[serde(borrow)]
+    pub(crate) inputs: Vec<(&'a str, Aim<'a>)>,
+    /// Each role, with the roles that it is a product of.
+    #[serde(borrow)]
+    pub(crate) outputs: Vec<(&'a str, Vec<&'a str>)>,
+}
+
+impl Declaration<'_> {
+    /// The position of the input `role`.
+    pub(crate) fn input(&self, role: &str) -> Option<usize> {
+        self.inputs.binary_search_by_key(&role, |(role, _)| role).ok()
+    }
+
+    pub(crate) fn has_output(&self, role: &str) -> bool {
+        self.outputs.binary_search_by_key(&role, |(role, _)| role).is_ok()
+    }
+}
+
+/// How an input names its entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Aim<'a> {
+    Key(&'a str),
+    Id(&'a str),
+    Content(ContentId),
+}
+
+/// The key of the run that a run's or an output's key belongs to.
+pub(crate) fn run_key(key: &str) -> &str {
+    memchr::memchr_iter(b':', key.as_bytes()).nth(1).map_or(key, |colon| &key[..colon])
+}
+
+/// Sets `key` to that of the output `role` of `run`.
+pub(crate) fn set_output_key(key: &mut String, run: &str, role: &str) {
+    key.clear();
+    key.extend([run, ":", role]);
+}

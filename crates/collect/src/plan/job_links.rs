@@ -1,0 +1,121 @@
+//! Derives the links of jobs from what their runs declared.
+
+use foldhash::HashSet;
+use frostline_store::{LinkBatch, Properties};
+
+use super::content_ids::ContentIds;
+use super::placement::Placement;
+use super::spot::Spot;
+use crate::error::CollectError;
+use crate::note::{Aim, Note, run_key, set_output_key};
+
+/// The source name of all of these links.
+pub(super) const JOBS: &str = "jobs";
+
+pub(super) const USED: &str = "USED";
+pub(super) const INFORMED_BY: &str = "INFORMED_BY";
+pub(super) const GENERATED_BY: &str = "GENERATED_BY";
+pub(super) const DERIVED_FROM: &str = "DERIVED_FROM";
+
+/// A run's key, an input's role, and what the input names.
+pub(super) type Waiting<'a> = (&'a str, &'a str, Aim<'a>);
+
+/// A run whose links are to be derived.
+#[derive(Clone, Copy)]
+pub(super) struct Run<'a> {
+    pub(super) key: &'a str,
+    pub(super) note: Note<'a>,
+    pub(super) spot: Spot,
+}
+
+/// Finds what inputs name.
+#[derive(Clone, Copy)]
+pub(super) struct Resolver<'r> {
+    pub(super) placement: &'r Placement<'r>,
+    pub(super) content_ids: &'r ContentIds<'r>,
+}
+
+impl Resolver<'_> {
+    pub(super) fn find(self, aim: Aim<'_>) -> Result<Option<Spot>, CollectError> {
+        Ok(match aim {
+            Aim::Key(key) => self.placement.spot_of_key(key)?,
+            Aim::Id(id) => self.placement.spot_of_id(id)?,
+            Aim::Content(content_id) => self.content_ids.find(&content_id, self.placement)?,
+        })
+    }
+}
+
+/// The links of some runs, and their inputs that found nothing.
+#[derive(Default)]
+pub(super) struct Derived<'a> {
+    pub(super) links: LinkBatch,
+    pub(super) ends: Vec<[Spot; 2]>,
+    pub(super) waiting: Vec<Waiting<'a>>,
+    /// Kept only for runs that were joined under one id, which can declare one link twice.
+    known: Option<HashSet<(&'static str, [Spot; 2], String)>>,
+    inputs: Vec<Option<Spot>>,
+    text: String,
+}
+
+impl<'a> Derived<'a> {
+    pub(super) fn of(
+        runs: &[Run<'a>],
+        may_repeat: bool,
+        resolver: Resolver<'_>,
+    ) -> Result<Self, CollectError> {
+        let mut derived = Self { known: may_repeat.then(HashSet::default), ..Self::default() };
+        runs.iter().try_for_each(|run| derived.add(*run, resolver))?;
+        Ok(derived)
+    }
+
+    fn add(&mut self, run: Run<'a>, resolver: Resolver<'_>) -> Result<(), CollectError> {
+        let declaration = run.note.declaration()?;
+        self.inputs.clear();
+        for &(role, aim) in &declaration.inputs {
+            let target = resolver.find(aim)?;
+            self.inputs.push(target);
+            match (target, aim) {
+                (None, _) => self.waiting.push((run.key, role, aim)),
+                (Some(target), Aim::Key(key)) if run_key(key) == key && key.contains(':') => {
+                    self.push(INFORMED_BY, [run.spot, target], role);
+                }
+                (Some(target), _) => {
+                    self.push(USED, [run.spot, target], role);
+                    if let Aim::Key(key) = aim
+                        && key.contains(':')
+                        && let Some(producer) = resolver.find(Aim::Key(run_key(key)))?
+                    {
+                        self.push(INFORMED_BY, [run.spot, producer], role);
+                    }
+                }
+            }
+        }
+        let mut text = std::mem::take(&mut self.text);
+        for (role, parents) in &declaration.outputs {
+            set_output_key(&mut text, run.key, role);
+            let Some(output) = resolver.find(Aim::Key(&text))? else { continue };
+            self.push(GENERATED_BY, [output, run.spot], role);
+            for parent in parents {
+                set_output_key(&mut text, run.key, parent);
+                let target = match declaration.input(parent) {
+                    Some(position) => self.inputs[position],
+                    None => resolver.find(Aim::Key(&text))?,
+                };
+                // Many jobs can share the output, so the link says whose it is.
+                set_output_key(&mut text, run.key, role);
+                text.extend(["<", parent]);
+                target.into_iter().for_each(|to| self.push(DERIVED_FROM, [output, to], &text));
+            }
+        }
+        self.text = text;
+        Ok(())
+    }
+
+    fn push(&mut self, link_type: &'static str, ends: [Spot; 2], discriminator: &str) {
+        let known = self.known.as_mut();
+        if known.is_none_or(|known| known.insert((link_type, ends, discriminator.into()))) {
+            self.links.push(link_type, discriminator, Properties::EMPTY);
+            self.ends.push(ends);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! The links of a manifest that must be remembered by their ends' keys.
+//!
+//! A link between two of the manifest's own rows, each with an id to itself, is *direct*: the
+//! stored link says all there is to say. Any other is *keyed*: an end may be missing for now, or
+//! may part from the keys that it shares an id with, and the link must then follow its own key.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashSet;
+use frostline_store::{Direction, Link, LinkBatch, Properties, PropertyWriter};
+use serde::{Deserialize, Serialize};
+
+use super::node_set::NodeSet;
+use super::placement::Placement;
+use super::spot::Spot;
+use crate::error::CollectError;
+use crate::note::Kind;
+use crate::state::{Attachment, Workspace};
+
+/// The source name of a workspace's direct links.
+pub(super) fn direct_source(workspace: &str) -> String {
+    format!("rows:{workspace}")
+}
+
+/// The source name of a workspace's keyed links, and of the attachment that lists them.
+pub(super) fn keyed_source(workspace: &str) -> String {
+    format!("collect/links:{workspace}")
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct KeyedLink<'a> {
+    #[serde(borrow)]
+    pub(super) ends: [&'a str; 2],
+    pub(super) link_type: &'a str,
+    pub(super) discriminator: &'a str,
+    pub(super) properties: &'a [u8],
+}
+
+/// What a key begins with: mostly its workspace.
+pub(super) fn first_part(key: &str) -> &str {
+    key.split_once(':').map_or(key, |(first, _)| first)
+}
+
+/// Links with the ids of their ends.
+#[derive(Default)]
+pub(super) struct Spotted {
+    pub(super) links: LinkBatch,
+    pub(super) ends: Vec<[Spot; 2]>,
+}
+
+/// One workspace's keyed links, looked up anew.
+pub(super) struct Resolved {
+    /// Those that turned out to be direct.
+    pub(super) direct: Spotted,
+    pub(super) keyed: Spotted,
+    pub(super) attachment: Option<Vec<u8>>,
+}
+
+pub(super) fn resolve(
+    mut links: Vec<KeyedLink<'_>>,
+    name: &str,
+    workspace: &mut Workspace,
+    placement: &Placement<'_>,
+) -> Result<Resolved, CollectError> {
+    links.sort_unstable();
+    let (mut direct, mut keyed, mut kept) = (Spotted::default(), Spotted::default(), Vec::new());
+    // Keys that share an id can each have the same link.
+    let mut between_shared = HashSet::default();
+    workspace.pending_links = 0;
+    for link in links {
+        let KeyedLink { ends: [from, to], link_type, discriminator, properties } = link;
+        let ends = placement.find_end(from, name)?.zip(placement.find_end(to, name)?);
+        let Some((from, to)) = ends else {
+            workspace.pending_links += 1;
+            kept.push(link);
+            continue;
+        };
+        let is_direct = from.is_own_row && to.is_own_row;
+        if !is_direct {
+            kept.push(link);
+        }
+        let ends = [from.spot, to.spot];
+        if !(from.is_shared || to.is_shared)
+            || between_shared.insert((ends, link_type, discriminator, properties))
+        {
+            let spotted = if is_direct { &mut direct } else { &mut keyed };
+            spotted.links.push(link_type, discriminator, Properties::from_bytes(properties));
+            spotted.ends.push(ends);
+        }
+    }
+    let into: BTreeSet<_> = kept.iter().flat_map(|link| link.ends.map(first_part)).collect();
+    workspace.links_into = into.into_iter().map(Into::into).collect();
+    Ok(Resolved { direct, keyed, attachment: Attachment::encode_list(&kept)? })
+}
+
+/// The direct links of stored rows that change id or come to share one while their manifest is
+/// not at hand. They become keyed links.
+#[derive(Default)]
+pub(super) struct Lifted {
+    pub(super) removed: Vec<Link>,
+    /// By workspace, encoded [`KeyedLink`]s one after another.
+    encoded: BTreeMap<String, Vec<u8>>,
+}
+
+impl Lifted {
+    pub(super) fn find(placement: &Placement<'_>) -> Result<Self, CollectError> {
+        let (base, items) = (placement.base, placement.items);
+        let carried = items.list.iter().zip(&placement.shared).skip(items.seen);
+        let rows = carried
+            .filter(|(it, shared)| it.note.kind() == Kind::Row && (**shared || it.is_placed_anew()))
+            .filter_map(|(item, _)| Some((item.stored?.node, item.note.workspace(item.key))));
+        let mut nodes = NodeSet::new(base);
+        let rows: Vec<_> = rows.filter(|(node, _)| nodes.insert(*node)).collect();
+
+        let (mut lifted, mut scratch) = (Self::default(), PropertyWriter::new());
+        for (node, workspace) in rows {
+            let source = direct_source(workspace);
+            let encoded = lifted.encoded.entry(workspace.into()).or_default();
+            let incoming = base.links(node, Direction::In)?.iter();
+            let incoming = incoming.filter(|link| !nodes.contains(link.from));
+            for link in base.links(node, Direction::Out)?.iter().chain(incoming) {
+                if base.link_source(link)? != source {
+                    continue;
+                }
+                let keys = [base.keys(link.from)?, base.keys(link.to)?];
+                let keyed = KeyedLink {
+                    ends: keys.each_ref().map(|keys| keys.iter().next().unwrap_or_default().key),
+                    link_type: base.link_type_name(link.link_type),
+                    discriminator: &base.link_discriminator(link)?,
+                    properties: base.read_link_properties(link, &mut scratch)?.as_bytes(),
+                };
+                *encoded = postcard::to_extend(&keyed, std::mem::take(encoded))?;
+                lifted.removed.push(link);
+            }
+        }
+        Ok(lifted)
+    }
+
+    pub(super) fn of(&self, workspace: &str) -> Result<Vec<KeyedLink<'_>>, CollectError> {
+        let mut rest = self.encoded.get(workspace).map_or(&[][..], Vec::as_slice);
+        let mut links = Vec::new();
+        while !rest.is_empty() {
+            let (link, later) = postcard::take_from_bytes(rest)?;
+            links.push(link);
+            rest = later;
+        }
+        Ok(links)
+    }
+}

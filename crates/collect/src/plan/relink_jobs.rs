@@ -1,0 +1,174 @@
+//! Finds the jobs whose links may change, and replaces those links.
+
+use frostline_key::Digest;
+use frostline_store::{Direction, Generation, Link, LinkBatch, Node, StoreError};
+use rayon::prelude::*;
+
+use super::content_ids::{CONTENT_IDS, ContentIds};
+use super::job_links::{
+    DERIVED_FROM, Derived, GENERATED_BY, INFORMED_BY, JOBS, Resolver, Run, USED, Waiting,
+};
+use super::node_set::NodeSet;
+use super::placement::Placement;
+use super::spot::Spot;
+use super::writer::Writer;
+use crate::error::CollectError;
+use crate::note::{Aim, Kind, Note, run_key};
+use crate::report::PendingInput;
+use crate::state::Attachment;
+
+const PENDING: &str = "collect/pending";
+const RUNS_PER_BATCH: usize = 16_384;
+
+/// The changes to the links of jobs.
+pub(super) struct JobLinks {
+    removed: Vec<Link>,
+    added: Vec<(LinkBatch, Vec<[Spot; 2]>)>,
+    attachments: Vec<(&'static str, Option<Vec<u8>>)>,
+    pub(super) pending: Vec<PendingInput>,
+}
+
+impl JobLinks {
+    pub(super) fn plan(placement: &Placement<'_>) -> Result<Self, CollectError> {
+        let base = placement.base;
+        let stored = [Attachment::read(base, PENDING)?, Attachment::read(base, CONTENT_IDS)?];
+        let content_ids = ContentIds::update(&stored[1], placement)?;
+        let resolver = Resolver { placement, content_ids: &content_ids };
+
+        let mut stale = stale_runs(placement, &content_ids.contested)?;
+        let mut waiting = Vec::new();
+        for input @ (run, _, aim) in stored[0].decode::<Vec<Waiting<'_>>>()? {
+            let Some(node) = base.find_key(run)? else { continue };
+            match resolver.find(aim)? {
+                Some(_) => _ = stale.insert(node),
+                None => waiting.push((node, input)),
+            }
+        }
+        waiting.retain(|(node, _)| !stale.contains(*node));
+        let mut waiting: Vec<_> = waiting.into_iter().map(|(_, input)| input).collect();
+
+        // Runs that have an id to themselves, and runs that were joined.
+        let mut runs = [Vec::new(), Vec::new()];
+        for (item, &shared) in placement.items.list.iter().zip(&placement.shared) {
+            if let (Kind::Run, Some(spot)) = (item.note.kind(), item.spot)
+                && item.stored.is_none_or(|stored| stale.contains(stored.node))
+            {
+                runs[usize::from(shared)].push(Run { key: item.key, note: item.note, spot });
+            }
+        }
+        let untouched = stale.iter().filter(|node| !placement.survey.visited.contains(*node));
+        let untouched: Vec<_> = untouched
+            .map(|node| Ok((node, base.keys(node)?)))
+            .collect::<Result<_, StoreError>>()?;
+        for (node, keys) in &untouched {
+            let (spot, shared) = (placement.spots.of(*node), keys.iter().nth(1).is_some());
+            let of_node = keys.iter().map(|it| Run { key: it.key, note: Note(it.note), spot });
+            runs[usize::from(shared)].extend(of_node);
+        }
+        let batches = runs[0].par_chunks(RUNS_PER_BATCH).map(|runs| (runs, false));
+        let derived = batches
+            .chain([(&runs[1][..], true)])
+            .map(|(runs, joined)| Derived::of(runs, joined, resolver));
+        let mut added = Vec::new();
+        for mut derived in derived.collect::<Result<Vec<_>, _>>()? {
+            waiting.append(&mut derived.waiting);
+            added.push((derived.links, derived.ends));
+        }
+
+        waiting.sort_unstable();
+        let mut attachments = vec![(PENDING, Attachment::encode_list(&waiting)?)];
+        if content_ids.is_changed {
+            attachments.push((CONTENT_IDS, Attachment::encode_list(&content_ids.keys)?));
+        }
+        let pending = waiting.into_iter().map(describe).collect();
+        Ok(Self { removed: links_of(base, &stale)?, added, attachments, pending })
+    }
+
+    pub(super) fn write<'a>(&'a self, writer: &mut Writer<'a>) -> Result<(), CollectError> {
+        self.removed.iter().for_each(|link| writer.draft.remove_link(*link));
+        for (links, ends) in self.added.iter().filter(|(links, _)| !links.is_empty()) {
+            let places = writer.places(ends)?;
+            writer.draft.put_links(JOBS, links, places);
+        }
+        for (name, bytes) in &self.attachments {
+            writer.draft.set_attachment(name, bytes.clone().map(Into::into));
+        }
+        Ok(())
+    }
+}
+
+fn describe((run, role, aim): Waiting<'_>) -> PendingInput {
+    let target = match aim {
+        Aim::Key(name) | Aim::Id(name) => name.into(),
+        Aim::Content(content_id) => Digest(content_id).to_string(),
+    };
+    PendingInput { run: run.into(), role: role.into(), target }
+}
+
+/// The stored runs that declare something else now, or that made or used an entry which a key left.
+fn stale_runs(placement: &Placement<'_>, contested: &[Node]) -> Result<NodeSet, StoreError> {
+    let (base, items) = (placement.base, placement.items);
+    let (mut stale, mut left) = (NodeSet::new(base), NodeSet::new(base));
+    left.extend(contested.iter().copied());
+    let mut mark = |key: &str, note: Note<'_>, node, has_left: bool| {
+        if has_left {
+            left.insert(node);
+        }
+        match note.kind() {
+            Kind::Row => {}
+            Kind::Run => _ = stale.insert(node),
+            Kind::Output | Kind::Product => stale.extend(base.find_key(run_key(key))?),
+        }
+        Ok::<_, StoreError>(())
+    };
+    for gone in placement.survey.gone() {
+        mark(gone.key, gone.note, gone.node, true)?;
+    }
+    for (item, &shared) in items.list.iter().zip(&placement.shared) {
+        let Some(stored) = item.stored else { continue };
+        let is_run = item.note.kind() == Kind::Run;
+        // An output's note holds its content id, by which others may have named it.
+        let has_left = item.is_placed_anew() || !stored.same_note && !is_run;
+        if has_left || is_run && (shared || !stored.same_note) {
+            mark(item.key, item.note, stored.node, has_left)?;
+        }
+    }
+    let consuming = [base.link_type(USED), base.link_type(INFORMED_BY)];
+    for node in left.iter() {
+        let links = base.links(node, Direction::In)?;
+        let consumers = links.neighbours().filter(|(it, _)| consuming.contains(&Some(*it)));
+        stale.extend(consumers.map(|(_, run)| run));
+    }
+    Ok(stale)
+}
+
+/// The stored links that these runs declared.
+fn links_of(base: &Generation, runs: &NodeSet) -> Result<Vec<Link>, StoreError> {
+    let (mut links, mut outputs) = (Vec::new(), NodeSet::new(base));
+    let mut add =
+        |node, direction, types: &[&str], keep: &mut dyn FnMut(Link) -> Result<bool, _>| {
+            for link in base.links(node, direction)?.iter() {
+                if types.contains(&base.link_type_name(link.link_type))
+                    && base.link_source(link)? == JOBS
+                    && keep(link)?
+                {
+                    links.push(link);
+                }
+            }
+            Ok::<_, StoreError>(())
+        };
+    for run in runs.iter() {
+        add(run, Direction::Out, &[USED, INFORMED_BY], &mut |_| Ok::<_, StoreError>(true))?;
+        add(run, Direction::In, &[GENERATED_BY], &mut |link| {
+            outputs.insert(link.from);
+            Ok(true)
+        })?;
+    }
+    for output in outputs.iter() {
+        add(output, Direction::Out, &[DERIVED_FROM], &mut |link| {
+            let declarer = base.find_key(run_key(&base.link_discriminator(link)?))?;
+            Ok(declarer.is_some_and(|run| runs.contains(run)))
+        })?;
+    }
+    Ok(links)
+}

@@ -1,0 +1,169 @@
+//! Replaces the links of the manifests at hand, and follows the keyed links of the others.
+
+use std::collections::BTreeMap;
+
+use frostline_store::{Link, LinkRow, Place, StoreError};
+use rayon::prelude::*;
+
+use super::keyed_links::{self, KeyedLink, Lifted, Resolved};
+use super::keyed_links::{direct_source, first_part, keyed_source};
+use super::placement::Placement;
+use super::scope::tally;
+use super::writer::Writer;
+use crate::error::CollectError;
+use crate::gathered::Tables;
+use crate::note::Kind;
+use crate::state::{Attachment, State};
+use crate::tables::{End, LinkRows};
+
+/// The changes to the links of tables.
+pub(super) struct TableLinks<'a> {
+    placement: &'a Placement<'a>,
+    manifests: Vec<(&'a Tables, &'a [LinkRows])>,
+    removed: Vec<Link>,
+    keyed: BTreeMap<String, Resolved>,
+}
+
+impl<'a> TableLinks<'a> {
+    pub(super) fn plan(
+        placement: &'a Placement<'a>,
+        manifests: Vec<(&'a Tables, &'a [LinkRows])>,
+        state: &mut State,
+    ) -> Result<Self, CollectError> {
+        let mut links = Self { placement, manifests, removed: Vec::new(), keyed: BTreeMap::new() };
+        for &(tables, rows) in &links.manifests {
+            let name = tables.manifest.workspace();
+            let declared = links.declared_by_key(tables, rows)?;
+            let resolved = keyed_links::resolve(declared, name, state.workspace(name), placement)?;
+            links.keyed.insert(name.into(), resolved);
+        }
+
+        let lifted = Lifted::find(placement)?;
+        let mut touched = None;
+        for (name, workspace) in state.workspaces.iter_mut().filter(|(_, it)| it.holds_tables) {
+            let lifted = lifted.of(name)?;
+            let mut is_touched = |part: &String| {
+                touched.get_or_insert_with(|| touched_parts(placement)).contains_key(&**part)
+            };
+            if !links.keyed.contains_key(name)
+                && (!lifted.is_empty() || workspace.links_into.iter().any(&mut is_touched))
+            {
+                let stored = Attachment::read(placement.base, &keyed_source(name))?;
+                let declared = [stored.decode()?, lifted].concat();
+                let resolved = keyed_links::resolve(declared, name, workspace, placement)?;
+                links.keyed.insert(name.clone(), resolved);
+            }
+        }
+        Ok(Self { removed: lifted.removed, ..links })
+    }
+
+    /// The item that `end` is, if the link may be direct as far as this end goes.
+    #[inline]
+    fn own_row(&self, tables: &Tables, end: End) -> Option<usize> {
+        let position = tables.first + end.row()? as usize;
+        (!self.placement.shared[position]).then_some(position)
+    }
+
+    fn declared_by_key(
+        &self,
+        tables: &Tables,
+        batches: &'a [LinkRows],
+    ) -> Result<Vec<KeyedLink<'a>>, CollectError> {
+        let items = &self.placement.items.list;
+        let of_batch = |rows: &'a LinkRows| {
+            let key = move |end: End| match end.row() {
+                Some(row) => items[tables.first + row as usize].key,
+                None => rows.outside_key(end).unwrap_or_default(),
+            };
+            let is_direct =
+                |ends: &[End; 2]| ends.iter().all(|it| self.own_row(tables, *it).is_some());
+            let keyed = rows.ends.iter().enumerate().filter(move |(_, ends)| !is_direct(ends));
+            keyed.map(move |(row, ends)| {
+                let link = KeyedLink {
+                    ends: ends.map(key),
+                    link_type: rows.links.link_type(row),
+                    discriminator: rows.links.discriminator(row),
+                    properties: rows.links.properties(row).as_bytes(),
+                };
+                (link, rows, row)
+            })
+        };
+        let mut declared: Vec<_> = batches.par_iter().flat_map_iter(of_batch).collect();
+        let identity = |link: &KeyedLink<'a>| (link.ends, link.link_type, link.discriminator);
+        declared.par_sort_by_key(|(link, ..)| identity(link));
+        match declared.windows(2).find(|pair| identity(&pair[0].0) == identity(&pair[1].0)) {
+            Some([(link, rows, row), (_, later_rows, later_row)]) => {
+                Err(CollectError::ParallelLinks {
+                    link_type: link.link_type.into(),
+                    ends: link.ends.map(Into::into),
+                    rows: [rows.place(*row), later_rows.place(*later_row)],
+                })
+            }
+            _ => Ok(declared.into_iter().map(|(link, ..)| link).collect()),
+        }
+    }
+
+    /// Must put the draft's first links, so that [`Self::explain`] can tell their rows.
+    pub(super) fn write(
+        &'a self,
+        writer: &mut Writer<'a>,
+        places: &[Place],
+    ) -> Result<(), CollectError> {
+        for &(tables, batches) in &self.manifests {
+            let source = direct_source(tables.manifest.workspace());
+            writer.draft.remove_links_of(&source);
+            let place = |end| self.own_row(tables, end).map_or(Place::NOWHERE, |row| places[row]);
+            let of_batch = |rows: &LinkRows| rows.ends.iter().map(|ends| ends.map(place)).collect();
+            let ends: Vec<Vec<_>> = batches.par_iter().map(of_batch).collect();
+            for (rows, ends) in batches.iter().zip(ends) {
+                writer.draft.put_links(&source, &rows.links, ends);
+            }
+        }
+        self.removed.iter().for_each(|link| writer.draft.remove_link(*link));
+        for (name, resolved) in &self.keyed {
+            let source = keyed_source(name);
+            writer.draft.remove_links_of(&source);
+            writer.draft.set_attachment(&source, resolved.attachment.clone().map(Into::into));
+            for (source, it) in [(direct_source(name), &resolved.direct), (source, &resolved.keyed)]
+            {
+                if !it.links.is_empty() {
+                    let places = writer.places(&it.ends)?;
+                    writer.draft.put_links(&source, &it.links, places);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Words the store's refusal of two direct links with one id in terms of their files.
+    pub(super) fn explain(&self, error: StoreError) -> CollectError {
+        let locate = |LinkRow { batch, row }| {
+            let of_manifest = |&(tables, all): &(&'a Tables, &'a [LinkRows])| {
+                all.iter().map(move |rows| (tables, rows))
+            };
+            let (tables, rows) = self.manifests.iter().flat_map(of_manifest).nth(batch)?;
+            Some((tables, rows, row))
+        };
+        if let StoreError::DuplicateLink { first: Some(first), second, .. } = error
+            && let (Some((tables, rows, row)), Some((_, later_rows, later_row))) =
+                (locate(first), locate(second))
+        {
+            let key = |end| self.own_row(tables, end).map(|at| self.placement.items.list[at].key);
+            return CollectError::ParallelLinks {
+                link_type: rows.links.link_type(row).into(),
+                ends: rows.ends[row].map(|end| key(end).unwrap_or_default().into()),
+                rows: [rows.place(row), later_rows.place(later_row)],
+            };
+        }
+        error.into()
+    }
+}
+
+/// The first parts of the keys that come, go, change id, or may begin or cease to share one.
+fn touched_parts<'p>(placement: &'p Placement<'_>) -> BTreeMap<&'p str, u64> {
+    let items = placement.items.list.iter().enumerate().filter(|(position, item)| {
+        item.is_placed_anew() || *position >= placement.items.seen && item.note.kind() == Kind::Row
+    });
+    let keys = items.map(|(_, item)| item.key).chain(placement.survey.gone().map(|gone| gone.key));
+    tally(keys.map(first_part))
+}

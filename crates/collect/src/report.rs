@@ -1,0 +1,186 @@
+//! What a collect did, or would do.
+
+use frostline_key::Digest;
+use frostline_ledger::{Checkpoint, Fingerprint};
+use serde::Serialize;
+
+use crate::job::SkippedJob;
+
+/// The outcome of a collect. Unless it was a dry run, every id in it is durable.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Report {
+    /// The digest of the resulting generation.
+    pub digest: Digest,
+    /// Its entries.
+    pub entries: u64,
+    /// Its links.
+    pub links: u64,
+    /// Its entries with store-minted ids, from this collect or earlier ones.
+    pub unstable_entries: u64,
+    /// What ids begin with.
+    pub id_base: String,
+    /// What happened to the ledger.
+    pub ledger: LedgerReport,
+    /// Each key that is not as it was.
+    pub changes: KeyList<Change>,
+    /// How many of the sources' keys are as they were.
+    pub unchanged: u64,
+    /// Links that were not there before.
+    pub links_added: u64,
+    /// Links that are no longer there.
+    pub links_removed: u64,
+    /// Each key that this collect left with a store-minted id. `other` is the id that the ledger
+    /// binds it to, if any.
+    pub unstable: KeyList<Instability>,
+    /// Vanished keys whose content came back under a new key and a new id.
+    pub reminted: Vec<Remint>,
+    /// All the inputs in the store whose entries have not been collected.
+    pub pending_inputs: Vec<PendingInput>,
+    /// How many of the links that manifests declare wait for an end.
+    pub pending_links: u64,
+    /// How many rows `dangling = "skip"` left out.
+    pub skipped_links: u64,
+    /// Jobs that a source holds but could not describe.
+    pub skipped_jobs: Vec<SkippedJob>,
+}
+
+/// What a collect did to the ledger.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LedgerReport {
+    /// Whether the ledger did not exist before.
+    pub created: bool,
+    /// How many new ids it issued.
+    pub assigned: u64,
+    /// How many keys it made aliases.
+    pub aliased: u64,
+    /// The state that it was left in; in a dry run, the state that it has.
+    pub checkpoint: Option<Checkpoint>,
+    /// Everyone who has signed a segment of it.
+    pub signers: Vec<Fingerprint>,
+}
+
+/// What happened to a key in the store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Change {
+    /// It is new to the store.
+    New,
+    /// It kept its id, and has other content.
+    Revised,
+    /// It is new to the store, and shares another key's id.
+    Aliased,
+    /// It has another id than before, which is `other`.
+    Moved,
+    /// It has left the store. The ledger keeps its id.
+    Gone,
+}
+
+/// Why a key has a store-minted id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, thiserror::Error)]
+#[serde(rename_all = "snake_case")]
+pub enum Instability {
+    /// The collect used no ledger.
+    #[error("no ledger is used")]
+    NoLedger,
+    /// The key is new to the ledger, and nothing could be signed.
+    #[error("there is no signing key")]
+    NoSigningKey,
+    /// The key was not bound at the checkpoint that the ledger was read at.
+    #[error("the ledger did not know it at that checkpoint")]
+    NotBoundThen,
+    /// A job that is known only by its path, or a row of a table without a key.
+    #[error("it has no stable identity")]
+    NoStableIdentity,
+    /// An alias whose content no longer agrees with the id that it shares.
+    #[error("its content no longer agrees with the id that it shares")]
+    Diverged,
+    /// The ledger binds the key to an id of another family than it now has.
+    #[error("the ledger binds it in another family")]
+    OtherFamily,
+}
+
+/// Content that left under one key and came back under another: the usual sign that a key
+/// changed by accident.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Remint {
+    /// The key that vanished.
+    pub old_key: String,
+    /// Its id.
+    pub old_id: String,
+    /// The key that is new.
+    pub new_key: String,
+    /// Its id.
+    pub new_id: String,
+}
+
+/// An input that becomes a link when its entry arrives.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct PendingInput {
+    /// The key of the run that declares it.
+    pub run: String,
+    /// Its role.
+    pub role: String,
+    /// The key, id or content id that it names.
+    pub target: String,
+}
+
+/// Keys with their ids, each listed for a reason. Millions of them take a few allocations.
+#[derive(Clone, Debug)]
+pub struct KeyList<Reason> {
+    text: String,
+    rows: Vec<(Reason, usize, [u32; 3])>,
+}
+
+/// One row of a [`KeyList`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Listed<'a, Reason> {
+    /// Why the key is listed.
+    pub reason: Reason,
+    /// The key.
+    pub key: &'a str,
+    /// Its id in the store.
+    pub id: &'a str,
+    /// A second id, where the list or the reason has one.
+    pub other: Option<&'a str>,
+}
+
+impl<Reason> Default for KeyList<Reason> {
+    fn default() -> Self {
+        Self { text: String::new(), rows: Vec::new() }
+    }
+}
+
+impl<Reason: Copy + PartialEq> KeyList<Reason> {
+    /// `other` is empty where there is none.
+    pub(crate) fn push(&mut self, reason: Reason, key: &str, id: &str, other: &str) {
+        self.rows.push((reason, self.text.len(), [key, id, other].map(|it| it.len() as u32)));
+        self.text.extend([key, id, other]);
+    }
+
+    /// Whether no key is listed.
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    /// How many keys are listed for `reason`.
+    pub fn count(&self, reason: Reason) -> usize {
+        self.rows.iter().filter(|row| row.0 == reason).count()
+    }
+
+    /// The keys that are listed for `reason`.
+    pub fn of(&self, reason: Reason) -> impl Iterator<Item = Listed<'_, Reason>> {
+        self.rows.iter().filter(move |row| row.0 == reason).map(|row| self.listed(row))
+    }
+
+    /// All the keys.
+    pub fn iter(&self) -> impl Iterator<Item = Listed<'_, Reason>> {
+        self.rows.iter().map(|row| self.listed(row))
+    }
+
+    fn listed(&self, &(reason, start, lengths): &(Reason, usize, [u32; 3])) -> Listed<'_, Reason> {
+        let (key, rest) = self.text[start..].split_at(lengths[0] as usize);
+        let (id, rest) = rest.split_at(lengths[1] as usize);
+        Listed { reason, key, id, other: (lengths[2] > 0).then(|| &rest[..lengths[2] as usize]) }
+    }
+}
