@@ -5,3 +5,4 @@
 mod harness;
 
 mod command_line;
+mod ledger;

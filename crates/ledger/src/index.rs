@@ -87,6 +87,12 @@ impl Index {
         self.newest.reserve(rows, |slot| widen(slot.hash));
     }
 
+    /// Growing the text by doubling would copy it, and touch twice the memory.
+    pub(crate) fn reserve_key_bytes(&mut self, bytes: usize) {
+        // Only a hint, which may be far too large.
+        _ = self.keys.try_reserve(bytes);
+    }
+
     #[inline]
     fn key_range(&self, row: u32) -> Range<usize> {
         let start = row.checked_sub(1).map_or(0, |before| self.rows[before as usize].key_end);

@@ -8,6 +8,8 @@ use crate::{Binding, CompactId, Family};
 
 /// The most rows to make room for on the word of subjects that are not verified yet.
 const MAX_RESERVED: u64 = 1 << 24;
+/// More than most keys take. Room that is never used costs only address space.
+const AMPLE_KEY_BYTES: usize = 128;
 
 impl RecordSink for Index {
     fn load(
@@ -22,7 +24,9 @@ impl RecordSink for Index {
         }
         self.load_families(subjects)?;
         let first_row = self.row_count();
-        self.reserve((last.end() - 1 - u64::from(first_row)).min(MAX_RESERVED) as usize);
+        let rows = (last.end() - 1 - u64::from(first_row)).min(MAX_RESERVED) as usize;
+        self.reserve(rows);
+        self.reserve_key_bytes(rows.saturating_mul(AMPLE_KEY_BYTES));
 
         let (mut subjects, mut family) = (subjects.iter().peekable(), None);
         for batch in batches {

@@ -1,5 +1,7 @@
 //! Checks against other programs, run as black boxes. Each is one module and one line of `CHECKS`.
 
+mod httk;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -20,6 +22,7 @@ type Check = (&'static str, fn(&Setting) -> Result<()>);
 
 const CHECKS: &[Check] = &[
     // The name on the command line, and the check.
+    ("httk", httk::check),
 ];
 
 pub(crate) fn run(names: &[String]) -> Result<()> {

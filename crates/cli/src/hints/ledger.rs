@@ -10,19 +10,19 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
         ),
         LedgerError::Damaged { location, damage } => match &damage.problem {
             Problem::Untrusted(signer) => {
-                format!("If you trust that signer, add `--trusted-key {signer}`. {}", restore(location))
+                format!("If you trust that signer, add `--trusted-key {signer}`. {}", restore(location, "HEAD"))
             }
-            _ => restore(location),
+            _ => restore(location, "HEAD"),
         },
-        LedgerError::Witness { location, problem, .. } => match **problem {
+        LedgerError::Witness { location, witness, problem } => match **problem {
             WitnessError::Renumbered { .. } => "Its ids can no longer be cited. Delete such a store \
                 and collect again; freeze such a capsule again."
                 .into(),
             WitnessError::Forked(_) => format!(
                 "Compare the copies with `frostline ledger diff`, and join them with `frostline ledger merge`. {}",
-                restore(location)
+                restore(location, revision_of(witness))
             ),
-            _ => restore(location),
+            _ => restore(location, revision_of(witness)),
         },
         LedgerError::Write { source: StoreError::Locked { .. }, .. } => {
             "Try again when that writer is done. If it has died, delete the lock file.".into()
@@ -45,7 +45,12 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
     })
 }
 
-fn restore(location: &str) -> String {
+/// When an old commit is the witness, HEAD may be the very rollback that it exposes.
+fn revision_of(witness: &str) -> &str {
+    witness.strip_prefix("the copy in git commit ").unwrap_or("HEAD")
+}
+
+fn restore(location: &str, revision: &str) -> String {
     let ledger = quote(location);
     if location.contains("://") {
         return format!(
@@ -53,7 +58,7 @@ fn restore(location: &str) -> String {
         );
     }
     format!(
-        "To restore it, set any present file aside and run `git restore --source=HEAD -- {ledger}`."
+        "To restore it, set any present file aside and run `git restore --source={revision} -- {ledger}`."
     )
 }
 

@@ -1,0 +1,151 @@
+//! Witnesses, and copies that were extended apart.
+
+use frostline_ledger::{
+    Book, Checkpoint, Clash, Id, Ledger, LedgerError, MemoryStore, Merged, OnClash, Options,
+    Witness, WitnessError, merge,
+};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+
+use crate::{assign, open, options};
+
+fn extend(store: &MemoryStore, keys: &[&str]) -> Checkpoint {
+    let mut ledger = open(store.clone());
+    assign(&mut ledger, keys);
+    ledger.book().checkpoint().unwrap()
+}
+
+fn book(store: &MemoryStore) -> Book {
+    Book::read(&mut store.clone(), &[]).unwrap()
+}
+
+fn merged(
+    ours: &MemoryStore,
+    theirs: &MemoryStore,
+    on_clash: OnClash,
+) -> Result<Merged, LedgerError> {
+    merge(ours.clone(), &book(theirs), on_clash, options()).map(|(_, merged)| merged)
+}
+
+fn id(number: u64) -> Id {
+    Id::new(format!("r-1-{number}")).unwrap()
+}
+
+/// Why a writer refuses `store`, given a witness of `checkpoint` that holds the ids `held`.
+fn objection(store: &MemoryStore, checkpoint: &Checkpoint, held: &[u64]) -> Option<WitnessError> {
+    let held: Vec<Id> = held.iter().copied().map(id).collect();
+    let witness =
+        Witness::new("the witness", checkpoint.clone()).holding(move |id| Ok(held.contains(id)));
+    match Ledger::open(store.clone(), Options { witnesses: vec![witness], ..options() }) {
+        Ok(_) => None,
+        Err(LedgerError::Witness { problem, .. }) => Some(*problem),
+        Err(error) => panic!("{error}"),
+    }
+}
+
+#[test]
+fn a_witness_exposes_deletion_rollback_fork_and_replacement() {
+    let (store, other) = (MemoryStore::new(), MemoryStore::new());
+    let early = extend(&store, &["a"]);
+    let old = store.fork();
+    let seen = extend(&store, &["b"]);
+    assert_eq!(objection(&store, &early, &[]), None);
+    assert_eq!(objection(&other, &seen, &[]), Some(WitnessError::Deleted));
+    assert_eq!(objection(&old, &seen, &[]), Some(WitnessError::RolledBack { seen: 3, last: 2 }));
+    extend(&old, &["c"]);
+    assert_eq!(objection(&old, &seen, &[]), Some(WitnessError::Forked(3)));
+    extend(&other, &["a"]);
+    assert!(matches!(objection(&other, &seen, &[]), Some(WitnessError::OtherLedger { .. })));
+}
+
+#[test]
+fn a_clash_is_refused_unless_the_other_copy_may_be_renumbered() {
+    let ours = MemoryStore::new();
+    extend(&ours, &["shared"]);
+    let theirs = ours.fork();
+    extend(&ours, &["ours", "both"]);
+    let early = extend(&theirs, &["theirs"]);
+    let late = extend(&theirs, &["more", "kept", "both"]);
+    let clashes = vec![
+        Clash::Id { id: id(2), ours: "ours".into(), theirs: "theirs".into() },
+        Clash::Id { id: id(3), ours: "both".into(), theirs: "more".into() },
+        Clash::Key { key: "both".into(), ours: id(3), theirs: id(5) },
+    ];
+    let difference = book(&ours).diff(&book(&theirs)).unwrap();
+    assert_eq!((difference.common, &difference.clashes), (2, &clashes));
+    assert!(matches!(merged(&ours, &theirs, OnClash::Refuse), Err(LedgerError::Clashes(_))));
+    assert_eq!(book(&ours).segments().len(), 3);
+
+    let renumbered = [(id(2), id(6)), (id(3), id(7)), (id(5), id(3))].into();
+    assert_eq!(
+        merged(&ours, &theirs, OnClash::Renumber).unwrap(),
+        Merged::Absorbed { records: 3, renumbered, clashes }
+    );
+    assert_eq!(merged(&ours, &theirs, OnClash::Refuse).unwrap(), Merged::UpToDate);
+    for checkpoint in [&early, &late] {
+        assert_eq!(objection(&ours, checkpoint, &[1, 4]), None);
+        let refusal = WitnessError::Renumbered { old: id(2), new: id(6), merge: 4 };
+        assert_eq!(objection(&ours, checkpoint, &[1, 2]), Some(refusal));
+    }
+}
+
+#[test]
+fn a_copy_that_is_only_ahead_is_taken_with_its_own_segments() {
+    let ours = MemoryStore::new();
+    extend(&ours, &["a"]);
+    let theirs = ours.fork();
+    let ahead = extend(&theirs, &["b"]);
+    assert_eq!(merged(&theirs, &ours, OnClash::Refuse).unwrap(), Merged::UpToDate);
+    assert_eq!(merged(&ours, &theirs, OnClash::Refuse).unwrap(), Merged::Extended { segments: 1 });
+    assert_eq!(book(&ours).checkpoint(), Some(ahead));
+}
+
+/// The keys that have ever been bound to `id`.
+fn bearers(book: &Book, id: &Id) -> Vec<String> {
+    book.id_history(book.find_id(id.as_str()).unwrap()).iter().map(|act| act.key.into()).collect()
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 96, rng_seed: RngSeed::Fixed(3), failure_persistence: None, ..Config::default() })]
+
+    /// Whatever three clones do, a checkpoint that a ledger accepts never puts an id on another key.
+    #[test]
+    fn no_series_of_merges_moves_an_accepted_id(steps in prop::collection::vec((0..3usize, 0..6u8, 0..8usize, 0..8usize), 1..24)) {
+        let origin = MemoryStore::new();
+        extend(&origin, &["k0"]);
+        let clones = [origin.fork(), origin.fork(), origin.fork()];
+        let mut witnesses = Vec::new();
+        for (clone, kind, a, b) in steps {
+            let (store, key, other) = (&clones[clone], format!("k{a}"), format!("k{b}"));
+            if kind < 2 {
+                let (before, theirs) = (book(store), &clones[a % 3]);
+                merged(store, theirs, OnClash::Renumber).unwrap();
+                let (after, theirs) = (book(store), book(theirs));
+                assert!(theirs.bindings().all(|(key, _)| after.binding(key).is_some()));
+                assert!(after.standing(&theirs.checkpoint().unwrap()).is_ok());
+                assert!(after.standing(&before.checkpoint().unwrap()).unwrap().renumbered().is_empty());
+            } else {
+                _ = open(store.clone()).write(|writer| {
+                    let (runs, target) = (writer.family("runs")?, writer.binding(&other));
+                    match (kind, writer.binding(&key), target) {
+                        (2, None, Some(target)) => writer.alias(&key, target.id, None),
+                        (2, Some(_), Some(target)) => writer.join(&key, target.id, None),
+                        (_, Some(_), _) => writer.split(&key, runs),
+                        _ => writer.assign(&key, runs),
+                    }
+                });
+            }
+            witnesses.push(book(store));
+        }
+        for (now, then) in clones.iter().map(book).flat_map(|now| witnesses.iter().map(move |then| (now.clone(), then))) {
+            let Ok(standing) = now.standing(&then.checkpoint().unwrap()) else { continue };
+            for (_, binding) in then.bindings() {
+                let id = then.id(binding.id);
+                if !standing.renumbered().contains_key(&id) {
+                    let first = &bearers(then, &id)[0];
+                    assert!(bearers(&now, &id).contains(first), "{id} was {first}");
+                }
+            }
+        }
+    }
+}
