@@ -245,3 +245,46 @@ fn two_branches_that_gave_out_one_id_are_merged_either_way_round() {
         assert_snapshot!(format!("merge_into_{published}"), merging + &after);
     }
 }
+
+/// Collects the job `name` into the store `s`, and freezes it as `<name>.arrow`.
+fn collect_and_freeze(sandbox: &Sandbox, name: &str) {
+    sandbox.write("jobs.jsonl", format!(r#"{{"workspace":"w","job":"{name}"}}"#));
+    sandbox.run(&format!("collect jobs.jsonl --into s --id-base demo --retain {name}")).ok();
+    sandbox
+        .run(&format!("slice freeze --store s --version {name} --key w:{name} -o {name}.arrow"))
+        .ok();
+}
+
+#[test]
+fn a_store_and_a_capsule_expose_a_rollback_and_a_renumbering() {
+    let sandbox = started();
+    collect_and_freeze(&sandbox, "a");
+    sandbox.copy("s.ids.sqlite", "old.sqlite");
+    collect_and_freeze(&sandbox, "b");
+    sandbox.copy("s.ids.sqlite", "mine.sqlite");
+    sandbox.copy("old.sqlite", "s.ids.sqlite");
+    let rolled_back = transcript(
+        &sandbox,
+        &[
+            "ledger alias s.ids.sqlite w:c demo.runs-1-1",
+            "ledger alias old.sqlite w:c demo.runs-1-1 --store s",
+            "ledger verify old.sqlite --witness a.arrow",
+            "ledger verify old.sqlite --witness b.arrow",
+        ],
+    );
+    sandbox.command("ledger assign old.sqlite --family runs").stdin("w:theirs").run().ok();
+    sandbox.copy("old.sqlite", "s.ids.sqlite");
+    let renumbered = transcript(
+        &sandbox,
+        &[
+            "ledger merge s.ids.sqlite mine.sqlite --renumber --format csv",
+            "ledger alias s.ids.sqlite w:c demo.runs-1-1",
+        ],
+    );
+    fs::remove_dir_all(sandbox.path("s")).unwrap();
+    let capsules = [
+        "ledger verify s.ids.sqlite --witness a.arrow",
+        "ledger verify s.ids.sqlite --witness b.arrow",
+    ];
+    assert_snapshot!(rolled_back + &renumbered + &transcript(&sandbox, &capsules));
+}
