@@ -10,16 +10,20 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
         ),
         LedgerError::Damaged { location, damage } => match &damage.problem {
             Problem::Untrusted(signer) => {
-                format!("If you trust that signer, add `--trusted-key {signer}`. {}", restore(location, "HEAD"))
+                format!(
+                    "If you trust that signer, add `--trusted-key {signer}`. {}",
+                    restore(location, "HEAD")
+                )
             }
             _ => restore(location, "HEAD"),
         },
         LedgerError::Witness { location, witness, problem } => match **problem {
-            WitnessError::Renumbered { .. } => "Its ids can no longer be cited. Delete such a store \
-                and collect again; freeze such a capsule again."
+            WitnessError::Renumbered { .. } => "Its ids can no longer be cited. Delete such a \
+                store and collect again; freeze such a capsule again."
                 .into(),
             WitnessError::Forked(_) => format!(
-                "Compare the copies with `frostline ledger diff`, and join them with `frostline ledger merge`. {}",
+                "Compare the copies with `frostline ledger diff`, and join them with \
+                 `frostline ledger merge`. {}",
                 restore(location, revision_of(witness))
             ),
             _ => restore(location, revision_of(witness)),
@@ -27,19 +31,25 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
         LedgerError::Write { source: StoreError::Locked { .. }, .. } => {
             "Try again when that writer is done. If it has died, delete the lock file.".into()
         }
-        LedgerError::NoSigner => "Give --seal-key PATH, or make your own key with `frostline key new`.".into(),
-        LedgerError::UntrustedSigner => {
-            "Sign with a trusted key, or trust yours: `frostline key show PATH` prints its pin.".into()
+        LedgerError::NoSigner => {
+            "Give --seal-key PATH, or make your own key with `frostline key new`.".into()
         }
+        LedgerError::UntrustedSigner => "Sign with a trusted key, or trust yours: \
+             `frostline key show PATH` prints its pin."
+            .into(),
         LedgerError::UnknownFamily { .. } => {
             "Add one with `frostline ledger add-family LEDGER FAMILY=BASE`.".into()
         }
         LedgerError::IsAlias { .. } => {
-            "`frostline ledger lookup` prints an alias's id, and `frostline ledger split` gives it one of its own.".into()
+            "`frostline ledger lookup` prints an alias's id, and `frostline ledger split` \
+             gives it one of its own."
+                .into()
         }
-        LedgerError::IsAssigned { .. } => "`frostline ledger join` makes it an alias of another id.".into(),
-        LedgerError::Clashes(_) => "If the other copy's new ids were never published, add --renumber. \
-            If it is this copy's that were not, merge the other way round."
+        LedgerError::IsAssigned { .. } => {
+            "`frostline ledger join` makes it an alias of another id.".into()
+        }
+        LedgerError::Clashes(_) => "If the other copy's new ids were never published, add \
+            --renumber. If it is this copy's that were not, merge the other way round."
             .into(),
         _ => return None,
     })
