@@ -4,5 +4,6 @@
 
 mod harness;
 
+mod backends;
 mod command_line;
 mod ledger;

@@ -1,0 +1,80 @@
+//! What commands cost on S3. With `--nocapture` this prints the table in `docs/guides/backends.md`.
+
+use std::fmt::Write;
+
+use super::relay::Relay;
+use super::{new_name, use_s3, variable, with_key, write_jobs};
+use crate::harness::Sandbox;
+
+const MANIFEST: &str = r#"
+workspace = "lib"
+
+[[entries]]
+file = "papers.csv"
+family = "papers"
+label = "Paper"
+key = ["doi"]
+
+[[links]]
+file = "cites.csv"
+type = "CITES"
+from = { family = "papers", column = "src" }
+to = { family = "papers", column = "dst" }
+"#;
+
+/// Each paper cites five others, scattered over all chunks: the worst case for ranged reads.
+fn write_papers(sandbox: &Sandbox, count: u64) {
+    let (mut papers, mut cites) = (String::from("doi,title,year:int\n"), String::from("src,dst\n"));
+    for paper in 0..count {
+        writeln!(papers, "p{paper},A study of sample {paper},{}", 1950 + paper % 70).unwrap();
+        let first = paper.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        for nth in 0..5 {
+            writeln!(cites, "p{paper},p{}", (first + nth * (count / 5)) % count).unwrap();
+        }
+    }
+    sandbox.write("tables.toml", MANIFEST);
+    sandbox.write("papers.csv", papers);
+    sandbox.write("cites.csv", cites);
+}
+
+#[test]
+fn commands_move_only_what_they_need() {
+    let Some(endpoint) = variable("FROSTLINE_TEST_S3") else { return };
+    let entries =
+        std::env::var("FROSTLINE_TEST_ENTRIES").map_or(40_000, |text| text.parse().unwrap());
+    let (mut sandbox, relay) = (with_key(), Relay::to(&endpoint));
+    use_s3(&mut sandbox, &relay.endpoint);
+    write_papers(&sandbox, entries);
+    write_jobs(&sandbox, "job.jsonl", ["one".to_owned()]);
+
+    let store = format!("s3://frostline/{}", new_name());
+    let measure = |what: &str, command: &str| {
+        sandbox.run(command).ok();
+        let traffic = relay.take();
+        println!("{what}: {traffic:?}");
+        traffic
+    };
+    let collect = format!("--into {store} --id-ledger ids.sqlite --id-base lib --seal-key key");
+    let slice = |depth| {
+        let selector = format!("--key lib:papers:p7 --depth {depth} --direction out");
+        format!("slice freeze --store {store} --version v1 {selector} -o capsule.arrow")
+    };
+    let forget = || std::fs::remove_dir_all(sandbox.path("home/.cache")).unwrap_or_default();
+
+    let whole = measure("collect", &format!("collect tables.toml {collect} --retain v1")).bytes_up;
+    for depth in [0, 1, 2, 4] {
+        forget();
+        let cold = measure(&format!("freeze at depth {depth}"), &slice(depth));
+        assert!(depth > 1 || cold.bytes_down < whole / 5);
+    }
+    let warm = measure("the same again", &slice(4));
+    assert!(warm.bytes_down < whole / 100);
+
+    forget();
+    let added =
+        measure("collect one more job", &format!("collect job.jsonl {collect} --retain v2"));
+    assert!(added.bytes_up < whole / 10);
+    measure("pull", &format!("pull v1 --from {store} --store local"));
+    let next = measure("pull the next Version", &format!("pull v2 --from {store} --store local"));
+    assert!(next.bytes_down < whole / 10);
+}
