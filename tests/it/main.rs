@@ -6,4 +6,6 @@ mod harness;
 
 mod backends;
 mod command_line;
+mod httk;
 mod ledger;
+mod tables;
