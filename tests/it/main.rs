@@ -8,4 +8,5 @@ mod backends;
 mod command_line;
 mod httk;
 mod ledger;
+mod reference;
 mod tables;

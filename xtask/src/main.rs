@@ -1,5 +1,4 @@
 //! Checks and chores for this workspace: `cargo xtask TASK`. Each task is one module.
-#![allow(dead_code)]
 
 mod bench;
 mod interop;

@@ -1,5 +1,4 @@
 //! The `frostline` command: arguments, output, progress and hints. The rules live in the libraries.
-#![allow(dead_code)]
 
 mod cancel;
 mod commands;
