@@ -1,7 +1,7 @@
 //! Signing keys, their seed files, and the names of their public halves.
 
 use std::fmt;
-use std::fs::{self, File, OpenOptions};
+use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -124,20 +124,18 @@ impl SigningKey {
         let path = path.as_ref();
         let failed = |source| SeedError::Write { path: path.into(), source };
         let seed = random().map_err(|error| failed(io::Error::other(error)))?;
-        path.parent().map_or(Ok(()), fs::create_dir_all).map_err(failed)?;
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        let mut file = match options.write(true).create_new(true).open(path) {
-            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => {
-                return Err(SeedError::Exists(path.into()));
-            }
-            opened => opened.map_err(failed)?,
-        };
-        file.write_all((BASE64.encode(seed) + "\n").as_bytes())
-            .and_then(|()| file.sync_all())
-            .inspect_err(|_| _ = fs::remove_file(path))
-            .map_err(failed)?;
+        let folder = std::path::absolute(path).map_err(failed)?.with_file_name("");
+        fs::create_dir_all(&folder).map_err(failed)?;
+        // The file gets its name last, so that a crash leaves a whole key or none.
+        let mut file =
+            tempfile::NamedTempFile::with_prefix_in(".frostline-", &folder).map_err(failed)?;
+        writeln!(file, "{}", BASE64.encode(seed)).map_err(failed)?;
+        file.as_file().sync_all().map_err(failed)?;
+        file.persist_noclobber(path).map_err(|failure| match failure.error.kind() {
+            io::ErrorKind::AlreadyExists => SeedError::Exists(path.into()),
+            _ => failed(failure.error),
+        })?;
+        File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
         Ok(Self::from_seed(seed))
     }
 

@@ -1,6 +1,8 @@
 //! The segment store on a file.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::ErrorKind;
 use std::path::{self, PathBuf};
 use std::time::Duration;
 
@@ -10,8 +12,11 @@ use tempfile::TempDir;
 use crate::database::connect;
 use crate::git::{GitError, GitPath};
 use crate::lock::Lock;
-use crate::paths::{follow_links, with_suffix};
+use crate::paths::{folder_of, follow_links, with_suffix};
 use crate::{read, write};
+
+const CANNOT_SYNC: [ErrorKind; 3] =
+    [ErrorKind::PermissionDenied, ErrorKind::ReadOnlyFilesystem, ErrorKind::InvalidInput];
 
 /// A handle on a ledger file, which need not exist yet.
 ///
@@ -72,9 +77,16 @@ impl SegmentStore for SqliteStore {
     }
 
     fn read(&mut self, from: Position, visitor: &mut dyn Visitor) -> Result<(), StoreError> {
-        connect(&follow_links(&self.path)?)
-            .and_then(|found| found.map_or(Ok(()), |mut file| read::read(&mut file, from, visitor)))
-            .map_err(|failure| failure.0)
+        let path = follow_links(&self.path)?;
+        let Some(mut file) = connect(&path).map_err(|failure| failure.0)? else { return Ok(()) };
+        read::read(&mut file, from, visitor).map_err(|failure| failure.0)?;
+        // A writer may have died between its commit and its sync of the folder. A power cut would
+        // then take back ids that this read is about to show.
+        match File::open(folder_of(&path)).and_then(|folder| folder.sync_all()) {
+            // Such a folder is not one that writers commit in.
+            Err(error) if CANNOT_SYNC.contains(&error.kind()) => Ok(()),
+            synced => Ok(synced?),
+        }
     }
 
     fn append(&mut self, append: Append<'_>) -> Result<(), StoreError> {
