@@ -164,13 +164,18 @@ impl ObjectStore for FileStore {
     fn head(&self) -> Result<Option<(Bytes, HeadTag)>, ObjectError> {
         let path = self.root.join("head.json");
         let head = absent_is_none(fs::read(&path)).map_err(failed("read", &path))?.map(Bytes::from);
+        // Its writer may have died before syncing it, and the caller may act on what it says.
+        if fs::metadata(self.root.join("head.lock")).is_ok_and(|lock| lock.len() > 0) {
+            sync_folder(&self.root)?;
+        }
         Ok(head.map(|head| (head.clone(), HeadTag(head))))
     }
 
     fn swap_head(&self, expected: Option<&HeadTag>, head: Bytes) -> Result<Swap, ObjectError> {
         create_folder(&self.root)?;
         let path = self.root.join("head.lock");
-        let lock = File::create(&path).map_err(failed("create", &path))?;
+        let lock = File::options().write(true).create(true).truncate(false).open(&path);
+        let lock = lock.map_err(failed("create", &path))?;
         // The system drops the lock with its process, so a crash leaves nothing to clean up.
         lock.lock().map_err(failed("lock", &path))?;
         if self.head()?.map(|(_, tag)| tag).as_ref() != expected {
@@ -181,8 +186,12 @@ impl ObjectStore for FileStore {
             sync_folder(&self.root)?;
             sync_folder(parent_of(&self.root))?;
         }
+        // The lock file has a length for as long as the head may be unsynced.
+        lock.set_len(1).map_err(failed("write", &path))?;
         replace(&self.root.join("head.tmp"), &self.root.join("head.json"), &head)?;
         sync_folder(&self.root)?;
+        // If this fails, readers only sync needlessly.
+        let _ = lock.set_len(0);
         Ok(Swap::Done)
     }
 
