@@ -3,9 +3,11 @@
 mod bench;
 mod interop;
 mod layering;
+mod parsers;
 mod python;
 mod servers;
 mod shell;
+mod simulator;
 mod tck;
 mod verify;
 
@@ -17,6 +19,18 @@ type Task = (&'static str, &'static str, fn(&[String]) -> anyhow::Result<()>);
 const TASKS: &[Task] = &[
     ("verify", "Check formatting, lints and documentation, and run every test", verify::run),
     ("tck", "[NAME | --bless]  Run the openCypher scenarios in ../shared", tck::run),
+    (
+        "fuzz",
+        "[--seed N] [--seconds S] [--backend NAME]  Simulate campaigns beside a model",
+        simulator::fuzz,
+    ),
+    (
+        "crash",
+        "[--seed N] [--seconds S]  Kill the binary, cut its power and fail its disk",
+        simulator::crash,
+    ),
+    ("tamper", "[--seed N] [--seconds S]  Damage ledgers, stores and capsules", simulator::tamper),
+    ("parsers", "[NAME]... [--seconds S]  Fuzz the parsers with cargo-fuzz", parsers::run),
     ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
     ("bench", "[GROUP]... [--rows N]  Time Frostline beside its peers, from PyPI", bench::run),
     ("servers", "COMMAND...  Run a command beside a PostgreSQL and an S3 server", servers::run),

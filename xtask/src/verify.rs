@@ -25,6 +25,8 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     heading("query conformance");
     crate::tck::run(&[])?;
     servers.report_missing()?;
+    drop(servers);
+    crate::simulator::short_runs()?;
     if shell::shared_data().is_none() {
         shell::skip("the tests that read ../shared/data, which is not there")?;
     }

@@ -1,0 +1,285 @@
+//! Made-up jobs and tables: the text that a collect reads, and the graph that the text means.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::Cursor;
+use std::path::Path;
+
+use anyhow::Result;
+use frostline_collect::Source;
+use frostline_store::Value;
+use serde_json::json;
+
+use crate::random::Random;
+use crate::reading::Content;
+
+const WORKSPACES: [&str; 2] = ["v", "w"];
+/// The role `doi` has a public id, and `log` has a file.
+const ROLES: [&str; 5] = ["a", "b", "c", "doi", "log"];
+const TABLE: &str = "t";
+const MANIFEST: &str = r#"
+workspace = "t"
+entries = [{ file = "rows.csv", family = "rows", label = "Row", key = ["name"] }]
+
+[[links]]
+file = "links.csv"
+type_column = "type"
+from = { family = "rows", column = "from" }
+to = { source_key_column = "to" }
+"#;
+
+/// How much room a campaign has. With few values, outputs often converge and diverge.
+#[derive(Clone, Copy)]
+pub(super) struct Variety {
+    pub(super) jobs: usize,
+    pub(super) values: usize,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Output {
+    family: &'static str,
+    value: i64,
+    is_product: bool,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Job {
+    value: i64,
+    /// Keys, by role.
+    inputs: BTreeMap<&'static str, String>,
+    outputs: BTreeMap<&'static str, Output>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+struct Row {
+    value: i64,
+    /// A link's type, and the key that it reaches.
+    link: (&'static str, String),
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Sources {
+    /// By the key of the run.
+    jobs: BTreeMap<String, Job>,
+    /// By name. `None` is no manifest, rather than an empty one.
+    rows: Option<BTreeMap<usize, Row>>,
+}
+
+/// A link from one key to another, with its type and discriminator.
+pub(super) type KeyLink = (String, &'static str, String, String);
+
+fn workspace_of(key: &str) -> &str {
+    key.split(':').next().unwrap_or_default()
+}
+
+fn row_key(name: usize) -> String {
+    format!("{TABLE}:rows:{name}")
+}
+
+/// The public id that the output with this key has.
+pub(super) fn public_id(key: &str) -> Option<String> {
+    key.ends_with(":doi").then(|| format!("10.1000/{}", key.replace(':', ".")))
+}
+
+impl Variety {
+    fn value(self, random: &mut Random) -> i64 {
+        random.below(self.values) as i64
+    }
+
+    fn run_key(self, random: &mut Random) -> String {
+        format!("{}:{}", random.of(WORKSPACES), random.below(self.jobs))
+    }
+
+    fn any_key(self, random: &mut Random) -> String {
+        match random.below(6) {
+            0 => self.run_key(random),
+            1 => row_key(random.below(self.jobs)),
+            _ => format!("{}:{}", self.run_key(random), random.of(ROLES)),
+        }
+    }
+}
+
+impl Sources {
+    /// Makes a job or a row appear, change or vanish.
+    pub(super) fn edit(&mut self, variety: Variety, random: &mut Random) {
+        let (key, name) = (variety.run_key(random), random.below(variety.jobs));
+        match random.below(12) {
+            0 => _ = self.jobs.remove(&key),
+            1 => _ = self.rows.get_or_insert_default().remove(&name),
+            2 | 3 => {
+                let link = (random.of(["CITES", "ABOUT"]), variety.any_key(random));
+                let row = Row { value: variety.value(random), link };
+                self.rows.get_or_insert_default().insert(name, row);
+            }
+            _ => {
+                let job = self.jobs.entry(key).or_default();
+                (0..=random.below(4)).for_each(|_| job.edit(variety, random));
+            }
+        }
+    }
+
+    /// Deals the jobs and the manifest out into batches.
+    pub(super) fn deal(&self, batches: usize, random: &mut Random) -> Vec<Self> {
+        let mut dealt = vec![Self::default(); batches];
+        for (key, job) in &self.jobs {
+            dealt[random.below(batches)].jobs.insert(key.clone(), job.clone());
+        }
+        dealt[random.below(batches)].rows.clone_from(&self.rows);
+        dealt
+    }
+
+    pub(super) fn without_rows(self) -> Self {
+        Self { rows: None, ..self }
+    }
+
+    /// What a store that held `self` must hold once it has collected `batch`.
+    pub(super) fn after(&self, batch: &Self, prune: bool) -> Self {
+        let is_seen = |key: &str| batch.jobs.keys().any(|it| workspace_of(it) == workspace_of(key));
+        let mut jobs = self.jobs.clone();
+        jobs.retain(|key, _| !(prune && is_seen(key)));
+        jobs.extend(batch.jobs.clone());
+        Self { jobs, rows: batch.rows.clone().or_else(|| self.rows.clone()) }
+    }
+
+    /// Whether `batch` drops more than half of the rows, which only pruning may do.
+    pub(super) fn loses_most_rows_to(&self, batch: &Self) -> bool {
+        self.rows.as_ref().zip(batch.rows.as_ref()).is_some_and(|(old, new)| {
+            2 * old.keys().filter(|name| !new.contains_key(name)).count() > old.len()
+        })
+    }
+
+    /// What each key stands for.
+    pub(super) fn contents(&self) -> BTreeMap<String, Content> {
+        let content = |family: &str, label: &str, value| Content {
+            family: family.into(),
+            labels: vec![label.into()],
+            properties: [("value".into(), Value::Int(value))].into(),
+            evidence: None,
+        };
+        let mut contents = BTreeMap::new();
+        for (key, job) in &self.jobs {
+            contents.insert(key.clone(), content("runs", "Run", job.value));
+            for (&role, output) in &job.outputs {
+                let mut content = content(output.family, "Result", output.value);
+                if role == "log" {
+                    content.evidence = Some(output.value.to_string().into());
+                    content.properties.insert("file".into(), Value::Text(output.file()));
+                }
+                contents.insert(format!("{key}:{role}"), content);
+            }
+        }
+        for (name, row) in self.rows.iter().flatten() {
+            let mut content = content("rows", "Row", row.value);
+            content.properties.insert("name".into(), Value::Text(name.to_string()));
+            contents.insert(row_key(*name), content);
+        }
+        contents
+    }
+
+    /// The links whose ends are both there.
+    pub(super) fn links(&self) -> BTreeSet<KeyLink> {
+        let (contents, mut links) = (self.contents(), BTreeSet::new());
+        let mut link = |from: &str, link_type, to: &str, discriminator: &str| {
+            if contents.contains_key(to) {
+                links.insert((from.into(), link_type, to.into(), discriminator.into()));
+            }
+        };
+        for (run, job) in &self.jobs {
+            for (role, input) in job.inputs.iter().filter(|it| contents.contains_key(it.1)) {
+                let producer = input.split(':').take(2).collect::<Vec<_>>().join(":");
+                link(run, "INFORMED_BY", &producer, role);
+                if producer != *input {
+                    link(run, "USED", input, role);
+                }
+            }
+            for (role, output) in &job.outputs {
+                let key = format!("{run}:{role}");
+                link(&key, "GENERATED_BY", run, role);
+                if let Some(start) = job.inputs.get("start").filter(|_| output.is_product) {
+                    link(&key, "DERIVED_FROM", start, &format!("{key}<start"));
+                }
+            }
+        }
+        for (name, Row { link: (link_type, to), .. }) in self.rows.iter().flatten() {
+            link(&row_key(*name), link_type, to, "");
+        }
+        links
+    }
+
+    /// Writes the sources' files into `folder`, with jobs and rows in any order, and opens them.
+    pub(super) fn open(&self, folder: &Path, random: &mut Random) -> Result<Vec<Source>> {
+        let mut lines = Vec::new();
+        for (key, job) in &self.jobs {
+            lines.push(job.line(key));
+            if let Some(log) = job.outputs.get("log") {
+                fs::write(folder.join(log.file()), log.value.to_string())?;
+            }
+        }
+        random.shuffle(&mut lines);
+        let reader = Box::new(Cursor::new(lines.concat()));
+        let mut sources =
+            vec![Source::Stream { name: "jobs".into(), folder: folder.into(), reader }];
+        if let Some(rows) = &self.rows {
+            let mut shuffled: Vec<_> = rows.iter().collect();
+            random.shuffle(&mut shuffled);
+            let (mut table, mut links) =
+                (String::from("name,value\n"), String::from("from,type,to\n"));
+            for (name, Row { value, link: (link_type, to) }) in shuffled {
+                table += &format!("{name},{value}\n");
+                if workspace_of(to) != TABLE || rows.keys().any(|name| row_key(*name) == *to) {
+                    links += &format!("{name},{link_type},{to}\n");
+                }
+            }
+            fs::write(folder.join("rows.csv"), table)?;
+            fs::write(folder.join("links.csv"), links)?;
+            fs::write(folder.join("tables.toml"), MANIFEST)?;
+            sources.push(Source::open(&folder.join("tables.toml"))?);
+        }
+        random.shuffle(&mut sources);
+        Ok(sources)
+    }
+}
+
+impl Output {
+    fn file(&self) -> String {
+        format!("{}.log", self.value)
+    }
+}
+
+impl Job {
+    fn edit(&mut self, variety: Variety, random: &mut Random) {
+        let (input, role) = (random.of(["start", "other"]), random.of(ROLES));
+        match random.below(12) {
+            0 => self.value = variety.value(random),
+            1 => _ = self.inputs.remove(input),
+            2 => _ = self.outputs.remove(role),
+            3..=5 => _ = self.inputs.insert(input, variety.any_key(random)),
+            _ => {
+                let family = if (role == "c") != random.one_in(20) { "shapes" } else { "records" };
+                let (value, is_product) = (variety.value(random), random.one_in(3));
+                self.outputs.insert(role, Output { family, value, is_product });
+            }
+        }
+    }
+
+    fn line(&self, key: &str) -> String {
+        let (workspace, job) = key.split_once(':').unwrap_or_default();
+        let mut line =
+            json!({"workspace": workspace, "job": job, "properties": {"value": self.value}});
+        for (&role, key) in &self.inputs {
+            line["inputs"][role] = json!({"key": key});
+        }
+        for (&role, output) in &self.outputs {
+            let is_product = output.is_product && self.inputs.contains_key("start");
+            line["outputs"][role] = json!({
+                "family": output.family,
+                "labels": ["Result"],
+                "properties": {"value": output.value},
+                "id": public_id(&format!("{key}:{role}")),
+                "file": (role == "log").then(|| output.file()),
+                "product_of": is_product.then_some(["start"]),
+            });
+        }
+        format!("{line}\n")
+    }
+}
