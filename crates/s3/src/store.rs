@@ -42,9 +42,7 @@ impl S3Store {
     }
 
     /// Checks that the service takes writes, and refuses a put whose condition is false.
-    ///
-    /// The first write does this itself. Call it to learn the answer before doing the work.
-    pub fn check_writable(&self) -> Result<(), ObjectError> {
+    fn check_writable(&self) -> Result<(), ObjectError> {
         if self.conditions_hold.load(Ordering::Relaxed) {
             return Ok(());
         }

@@ -20,6 +20,8 @@ pub(crate) struct Servers {
 
 impl Servers {
     pub(crate) fn start() -> Result<Self> {
+        // Ctrl-C still ends the command that is running, and this process lives to stop the servers.
+        let _ = ctrlc::set_handler(|| {});
         Ok(Self { postgres: Postgres::start()?, seaweed: Seaweed::start()? })
     }
 
