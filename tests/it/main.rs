@@ -8,5 +8,7 @@ mod backends;
 mod command_line;
 mod httk;
 mod ledger;
+mod promise;
 mod reference;
+mod slices;
 mod tables;
