@@ -7,6 +7,8 @@ use std::sync::Arc;
 use arrow_schema::ArrowError;
 use frostline_store::StoreError;
 
+use crate::syntax::Source;
+
 pub(crate) type Result<T, E = QueryError> = std::result::Result<T, E>;
 
 /// Why a query gave no complete answer.
@@ -55,9 +57,9 @@ impl QueryError {
         self
     }
 
-    pub(crate) fn in_text(mut self, text: &Arc<str>) -> Self {
+    pub(crate) fn in_source(mut self, source: &Arc<Source>) -> Self {
         if let Self::Invalid(diagnostic) = &mut self {
-            diagnostic.note.text = text.clone();
+            diagnostic.note.source = source.clone();
         }
         self
     }
@@ -95,7 +97,7 @@ pub enum Fault {
 
 impl Fault {
     pub(crate) fn error(self, message: impl Into<String>) -> QueryError {
-        let note = Note { message: message.into(), place: None, text: Arc::default() };
+        let note = Note { message: message.into(), place: None, source: Arc::default() };
         QueryError::Invalid(Box::new(Diagnostic { fault: self, note }))
     }
 
@@ -119,7 +121,7 @@ impl Diagnostic {
 
     /// The bytes of the query that are at fault.
     pub fn span(&self) -> Option<Range<usize>> {
-        self.note.place.map(|place| place.start..place.end)
+        self.note.located().map(|place| place.start..place.end)
     }
 }
 
@@ -134,8 +136,8 @@ impl fmt::Display for Diagnostic {
 pub struct Warning(Note);
 
 impl Warning {
-    pub(crate) fn new(message: String, place: Place, text: &Arc<str>) -> Self {
-        Self(Note { message, place: Some(place), text: text.clone() })
+    pub(crate) fn new(message: String, place: Place, source: &Arc<Source>) -> Self {
+        Self(Note { message, place: Some(place), source: source.clone() })
     }
 
     /// The message alone.
@@ -167,7 +169,13 @@ impl PartialEq for Place {
 struct Note {
     message: String,
     place: Option<Place>,
-    text: Arc<str>,
+    source: Arc<Source>,
+}
+
+impl Note {
+    fn located(&self) -> Option<Place> {
+        self.place.filter(|_| !self.source.text.is_empty()).map(|place| self.source.locate(place))
+    }
 }
 
 /// How many characters of a long line are shown on each side of the marked place.
@@ -176,8 +184,10 @@ const CONTEXT: usize = 60;
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&printable(self.message.chars()))?;
-        let Some(place) = self.place.filter(|_| !self.text.is_empty()) else { return Ok(()) };
-        let Some((before, after)) = self.text.split_at_checked(place.start) else { return Ok(()) };
+        let Some(place) = self.located() else { return Ok(()) };
+        let Some((before, after)) = self.source.text.split_at_checked(place.start) else {
+            return Ok(());
+        };
         let line = before.matches('\n').count() + 1;
         let before = before.rsplit('\n').next().unwrap_or_default();
         let after = after.lines().next().unwrap_or_default();

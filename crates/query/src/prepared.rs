@@ -44,8 +44,8 @@ fn bind(
     typed: bool,
 ) -> Result<Bound> {
     let catalog = &Catalog { graph: &env.graph, typed };
-    let inputs = bind::Inputs { text: &query.text, parameters, catalog, env };
-    bind::bind(&query.tree, inputs).map_err(|error| error.in_text(&query.text))
+    let inputs = bind::Inputs { source: &query.source, parameters, catalog, env };
+    bind::bind(&query.tree, inputs).map_err(|error| error.in_source(&query.source))
 }
 
 impl Prepared {
@@ -92,7 +92,7 @@ impl Prepared {
             Ok(bound.columns.iter().map(|column| column.ty).collect())
         };
         let batches = Batches::new(self.run(), &self.columns, stored_types, &self.env)?;
-        Ok(batches.map_errors(|error| error.in_text(&self.query.text)))
+        Ok(batches.map_errors(|error| error.in_source(&self.query.source)))
     }
 
     /// Runs the query, giving each row as it is read. Nothing follows an error.
@@ -131,7 +131,7 @@ impl Prepared {
         let Self { env, plan, properties, .. } = self;
         let context = Context { env, subqueries: &plan.subqueries, properties, parallel: true };
         let batches = context.run(&plan.steps, &Batch::of_rows(1));
-        Box::new(batches.map(|batch| batch.map_err(|error| error.in_text(&self.query.text))))
+        Box::new(batches.map(|batch| batch.map_err(|error| error.in_source(&self.query.source))))
     }
 }
 

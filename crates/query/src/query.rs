@@ -9,7 +9,7 @@ use frostline_store::{Generation, Value};
 use crate::error::{Place, QueryError};
 use crate::functions::{conversions, operators};
 use crate::prepared::{Prepared, Selection};
-use crate::syntax::{self, Element, Expr, Form, Labels, Name, Path};
+use crate::syntax::{self, Element, Expr, Form, Labels, Name, Path, Source};
 
 /// The default of [`Options::memory_limit`]: 2 GiB.
 pub const DEFAULT_MEMORY_LIMIT: usize = 2 << 30;
@@ -39,16 +39,15 @@ impl Default for Options {
 /// A query whose syntax is sound. It can be run on any generation, any number of times.
 #[derive(Clone, Debug)]
 pub struct Query {
-    pub(crate) text: Arc<str>,
+    pub(crate) source: Arc<Source>,
     pub(crate) tree: Arc<syntax::Query>,
 }
 
 impl Query {
     /// Parses `text`, and refuses what is too large or does more than read.
     pub fn parse(text: &str) -> Result<Self, QueryError> {
-        let text: Arc<str> = text.into();
-        let tree = syntax::parse(&text).map_err(|error| error.in_text(&text))?;
-        Ok(Self { text, tree: Arc::new(tree) })
+        let (tree, source) = syntax::parse(text)?;
+        Ok(Self { source, tree: Arc::new(tree) })
     }
 
     /// The entries with `label` whose `property` is the text `value`, or is the number, boolean,
@@ -67,7 +66,7 @@ impl Query {
             Some(condition),
             Some(entry),
         );
-        Self { text: Arc::default(), tree: Arc::new(tree) }
+        Self { source: Arc::default(), tree: Arc::new(tree) }
     }
 
     /// Checks the query's names and types, and plans it for `generation`.

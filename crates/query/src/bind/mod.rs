@@ -14,7 +14,7 @@ pub(crate) use self::tree::*;
 use crate::catalog::{Catalog, Vocabulary};
 use crate::error::{Fault, Place, Result, Warning, suggestion};
 use crate::functions::Env;
-use crate::syntax::{self, Name};
+use crate::syntax::{self, Name, Source};
 use crate::types::{Kinds, Type};
 
 /// Rows are pulled through one operator after another, each a few stack frames deep.
@@ -30,7 +30,7 @@ pub(crate) struct Bound {
 }
 
 pub(crate) struct Inputs<'a> {
-    pub(crate) text: &'a Arc<str>,
+    pub(crate) source: &'a Arc<Source>,
     pub(crate) parameters: &'a BTreeMap<String, Value>,
     pub(crate) catalog: &'a Catalog<'a>,
     pub(crate) env: &'a Env,
@@ -124,7 +124,7 @@ impl Binder<'_> {
         if let Some(message) = self.inputs.catalog.doubt(&name.text, vocabulary)?
             && self.warnings.iter().all(|warning| warning.message() != message)
         {
-            self.warnings.push(Warning::new(message, name.place, self.inputs.text));
+            self.warnings.push(Warning::new(message, name.place, self.inputs.source));
         }
         Ok(())
     }

@@ -132,7 +132,10 @@ impl Binder<'_> {
 
     /// Gives `value` a slot, unless it is a variable already, and returns that variable.
     fn store(&mut self, value: Expr, name: &str, pending: &mut Vec<(Slot, Expr)>) -> Expr {
-        if value.slot().is_some() {
+        if let Some(slot) = value.slot() {
+            if self.names[slot.0].is_empty() {
+                self.names[slot.0] = name.to_owned();
+            }
             return value;
         }
         let slot = self.slot(name);

@@ -65,14 +65,8 @@ impl<'a> Context<'a> {
         for batch in std::iter::once(Ok(Batch::default())).chain(input) {
             let batch = batch?;
             if !keys.is_empty() {
-                let (columns, mut new_rows) = (batch.columns(keys.iter().copied()), Vec::new());
-                groups.clear();
-                for row in 0..batch.len {
-                    let (group, new) =
-                        known.insert(columns.iter().map(|column| column.view(row)))?;
-                    groups.push(group);
-                    new_rows.extend(new.then_some(row as u32));
-                }
+                let columns = batch.columns(keys.iter().copied());
+                let new_rows = known.insert_all(&columns, batch.len, &mut groups)?;
                 if !new_rows.is_empty() {
                     let first =
                         batch.only(&keys.iter().copied().collect()).take(&new_rows, pool)?;

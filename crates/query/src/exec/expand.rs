@@ -1,5 +1,7 @@
 //! Following one link from each row, or counting the links that could be followed.
 
+use std::hint::black_box;
+
 use frostline_store::{Direction, Link, LinkIter, Node};
 
 use super::{Batch, Column, Context, Quota, Stream, Values, pull};
@@ -10,6 +12,8 @@ use crate::functions::graph::far_end;
 use crate::plan::Hop;
 use crate::syntax::Heading;
 use crate::types::Kinds;
+
+const WARM_ROWS: usize = 64;
 
 /// A hop, and the rows that take it.
 pub(super) struct Follower<'a> {
@@ -67,6 +71,30 @@ impl<'a> Follower<'a> {
         let directions = heading.directions();
         let second = directions.get(1).map(links).transpose()?.map(IntoIterator::into_iter);
         Ok(Neighbours { first: links(&directions[0])?.into_iter(), second })
+    }
+
+    /// Touches the links of the next rows in short loops, so that their cache misses overlap.
+    fn warm(&self, row: usize) -> Result<()> {
+        let (Values::Nodes(nodes), false) = (self.near.values(), self.hop.into) else {
+            return Ok(());
+        };
+        let (nodes, graph) =
+            (&nodes[row..nodes.len().min(row + WARM_ROWS)], &self.context.env.graph);
+        // Entries that follow one another, as from a scan, have their links side by side anyway.
+        if nodes.last().is_some_and(|last| last.index().abs_diff(nodes[0].index()) < 4 * WARM_ROWS)
+        {
+            return Ok(());
+        }
+        for direction in self.hop.heading.directions() {
+            for node in nodes {
+                black_box(graph.degree(*node, *direction)?);
+            }
+            let lists = nodes.iter().map(|node| graph.links(*node, *direction));
+            for links in lists.collect::<Result<Vec<_>, _>>()? {
+                black_box(links.neighbours().next());
+            }
+        }
+        Ok(())
     }
 
     fn degree(&self, node: Node, heading: Heading) -> Result<usize> {
@@ -221,6 +249,9 @@ impl<'a> Context<'a> {
                 else {
                     if next_row == follower.batch.len {
                         break;
+                    }
+                    if next_row % WARM_ROWS == 0 {
+                        follower.warm(next_row)?;
                     }
                     if let Some((near, far)) = follower.ends(next_row)? {
                         current = Some(((near, far), follower.candidates(near, far)?));

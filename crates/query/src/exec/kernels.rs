@@ -54,6 +54,16 @@ pub(super) fn call(
                 None
             }
         }
+        (Values::Text(texts), Some(Datum::List(items)))
+            if *function == operators::IN
+                && (1..=4).contains(&items.len())
+                && items.iter().all(|item| !item.view().is_null()) =>
+        {
+            let is_item = |text| {
+                items.iter().any(|item| matches!(item, Datum::Text(item) if &**item == text))
+            };
+            Some(BooleanArray::from_unary(texts, is_item))
+        }
         (_, Some(Datum::List(items))) if *function == operators::IN && len >= 16 => {
             is_in(subject, items, len, pool)?
         }

@@ -5,9 +5,12 @@ use std::hash::BuildHasher;
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 
+use super::Column;
 use crate::datum::{View, push_key};
 use crate::error::Result;
 use crate::pool::{Pool, Reservation};
+
+const RUN_BYTES: usize = 4096;
 
 pub(super) struct KeySet {
     /// Each key's number and hash.
@@ -41,16 +44,61 @@ impl KeySet {
         &mut self,
         row: impl IntoIterator<Item = View<'v>>,
     ) -> Result<(usize, bool)> {
-        let (start, next) = (self.bytes.len(), self.len());
+        let start = self.bytes.len();
         for value in row {
             self.pool.check_room(value.unfolded_bytes())?;
             push_key(value, &mut self.bytes);
         }
-        let (bytes, ends) = (&self.bytes, &self.ends);
-        let key = &bytes[start..];
-        let hash = self.hasher.hash_one(key) as u32;
+        self.settle(start, self.hasher.hash_one(&self.bytes[start..]) as u32)
+    }
+
+    /// Inserts each of `len` rows, and returns those that are new. `numbers` gets every row's.
+    ///
+    /// Hashing a run of rows before touching the table lets its cache misses overlap.
+    pub(super) fn insert_all(
+        &mut self,
+        columns: &[Column],
+        len: usize,
+        numbers: &mut Vec<usize>,
+    ) -> Result<Vec<u32>> {
+        let (mut new_rows, mut keys, mut ends) = (Vec::new(), Vec::new(), Vec::new());
+        numbers.clear();
+        while numbers.len() < len {
+            keys.clear();
+            ends.clear();
+            ends.push(0);
+            for row in numbers.len()..len {
+                for value in columns.iter().map(|column| column.view(row)) {
+                    self.pool.check_room(keys.len() + value.unfolded_bytes())?;
+                    push_key(value, &mut keys);
+                }
+                ends.push(keys.len());
+                if keys.len() > RUN_BYTES {
+                    break;
+                }
+            }
+            let run = || ends.windows(2).map(|ends| &keys[ends[0]..ends[1]]);
+            let hashes: Vec<u32> = run().map(|key| self.hasher.hash_one(key) as u32).collect();
+            for hash in &hashes {
+                std::hint::black_box(self.table.find(widen(*hash), |_| true).copied());
+            }
+            for (key, hash) in run().zip(hashes) {
+                let start = self.bytes.len();
+                self.bytes.extend_from_slice(key);
+                let (number, new) = self.settle(start, hash)?;
+                new_rows.extend(new.then_some(numbers.len() as u32));
+                numbers.push(number);
+            }
+        }
+        Ok(new_rows)
+    }
+
+    /// Numbers the key that was just appended at `start`, or takes it off again if it is known.
+    #[inline]
+    fn settle(&mut self, start: usize, hash: u32) -> Result<(usize, bool)> {
+        let (bytes, ends, next) = (&self.bytes, &self.ends, self.len());
         let same = |&(at, other): &(u32, u32)| {
-            other == hash && bytes[ends[at as usize]..ends[at as usize + 1]] == *key
+            other == hash && bytes[ends[at as usize]..ends[at as usize + 1]] == bytes[start..]
         };
         match self.table.entry(widen(hash), same, |(_, hash)| widen(*hash)) {
             Entry::Occupied(found) => {

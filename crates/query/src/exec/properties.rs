@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use arrow_array::Array;
 use frostline_store::{Node, PropertyColumn};
 
 use super::{Column, Context, Values};
@@ -49,6 +50,9 @@ impl Context<'_> {
     fn gather(self, nodes: &[Node], name: &str) -> Result<Column> {
         let (graph, pool) = (&self.env.graph, self.pool());
         let columns = self.load_columns(nodes, name)?;
+        if let Some(numbers) = self.gather_integers(nodes, &columns)? {
+            return Column::new(Values::Int(numbers.into()), pool);
+        }
         let (mut views, mut owned) = (Vec::with_capacity(nodes.len()), Vec::new());
         for (at, node) in nodes.iter().enumerate() {
             let row = graph.chunk(node.chunk()).row_of(*node)?;
@@ -64,6 +68,24 @@ impl Context<'_> {
         }
         owned.iter().for_each(|(at, value)| views[*at] = value.view());
         Column::of_views(&views, pool)
+    }
+
+    /// The values, if all are integers in columns that have been read.
+    fn gather_integers(self, nodes: &[Node], columns: &ByChunk) -> Result<Option<Vec<i64>>> {
+        let mut cells = Vec::with_capacity(nodes.len());
+        for node in nodes {
+            let column = columns[node.chunk()].get().and_then(Option::as_deref);
+            match (column, self.env.graph.chunk(node.chunk()).row_of(*node)?) {
+                (Some(PropertyColumn::Int(array)), Some(row))
+                    if row < array.len() && array.is_valid(row) =>
+                {
+                    cells.push(&array.values()[row]);
+                }
+                _ => return Ok(None),
+            }
+        }
+        // With nothing else in the loop, the cache misses overlap.
+        Ok(Some(cells.into_iter().copied().collect()))
     }
 
     fn load_columns(self, nodes: &[Node], name: &str) -> Result<ByChunk> {

@@ -97,12 +97,7 @@ impl<'a> Context<'a> {
         Box::new(input.map(move |batch| {
             let batch = batch?;
             let columns = batch.columns(keys.iter().copied());
-            let mut rows = Vec::new();
-            for row in 0..batch.len {
-                if seen.insert(columns.iter().map(|column| column.view(row)))?.1 {
-                    rows.push(row as u32);
-                }
-            }
+            let rows = seen.insert_all(&columns, batch.len, &mut Vec::new())?;
             batch.only(live).take(&rows, self.pool())
         }))
     }

@@ -102,7 +102,7 @@ impl Lowering<'_> {
             let (name, aliased) = match (alias, &value.form) {
                 (Some(alias), _) => (alias.into(), true),
                 (None, Form::Variable(name)) => (spelled(name), true),
-                (None, _) => (spelled(item.span.text(self.text).unwrap_or_default()), false),
+                (None, _) => (spelled(self.source.spelling(item.span.into())), false),
             };
             projection.items.push(Item { value, name, aliased });
         }

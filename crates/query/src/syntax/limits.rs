@@ -1,6 +1,6 @@
 //! Bounds on a query's size, checked before the parser, which has none, sees it.
 
-use open_cypher::{Keyword, TokenKind};
+use open_cypher::{Keyword, Token, TokenKind};
 
 use crate::error::{Fault, Result};
 
@@ -12,7 +12,8 @@ const MAX_NESTING: usize = 48;
 /// The deepest expression, counting each operator of a chain other than `AND` and `OR`.
 pub(super) const MAX_DEPTH: usize = 100;
 
-pub(super) fn check(text: &str) -> Result<()> {
+/// Returns the tokens, without spaces and comments.
+pub(super) fn check(text: &str) -> Result<Vec<Token>> {
     let too_long = |limit: usize, unit: &str| {
         Fault::TooLarge
             .error(format!("the query has over {limit} {unit}; pass long lists as parameters"))
@@ -20,7 +21,7 @@ pub(super) fn check(text: &str) -> Result<()> {
     if text.len() > MAX_BYTES {
         return Err(too_long(MAX_BYTES, "bytes"));
     }
-    let (mut tokens, mut operators, mut nesting) = (0, 0, 0usize);
+    let (mut tokens, mut operators, mut nesting) = (Vec::new(), 0, 0usize);
     for token in open_cypher::lex(text).tokens {
         use TokenKind::*;
         match token.kind {
@@ -35,17 +36,17 @@ pub(super) fn check(text: &str) -> Result<()> {
             Keyword(self::Keyword::True | self::Keyword::False | self::Keyword::Null) => {}
             _ => operators += 1,
         }
-        tokens += 1;
+        tokens.push(token);
         if nesting > MAX_NESTING {
             let message = format!("brackets are nested over {MAX_NESTING} deep");
             return Err(Fault::TooLarge.at(token.span.into(), message));
         }
     }
-    if tokens > MAX_TOKENS {
+    if tokens.len() > MAX_TOKENS {
         return Err(too_long(MAX_TOKENS, "tokens"));
     }
     if operators > MAX_OPERATORS {
         return Err(too_long(MAX_OPERATORS, "operators, brackets and keywords"));
     }
-    Ok(())
+    Ok(tokens)
 }

@@ -4,25 +4,33 @@ mod clauses;
 mod expressions;
 mod limits;
 mod patterns;
+mod source;
+
+use std::sync::Arc;
 
 use frostline_store::Value;
 use open_cypher::Span;
 
+pub(crate) use self::source::Source;
 use crate::datum::Comparator;
 use crate::error::{Fault, Place, QueryError, Result};
 use crate::functions::Function;
 
-pub(crate) fn parse(text: &str) -> Result<Query> {
-    limits::check(text)?;
-    let parsed = open_cypher::parse(text).map_err(|errors| match errors.diagnostics() {
-        [first, ..] => Fault::Syntax.at(first.primary_span.into(), &first.message),
-        [] => Fault::Syntax.error("this is not a query"),
-    })?;
-    Lowering { text, depth: 0 }.program(&parsed.program)
+pub(crate) fn parse(text: &str) -> Result<(Query, Arc<Source>)> {
+    let tokens =
+        limits::check(text).map_err(|error| error.in_source(&Source::new(text, &[]).into()))?;
+    let source = Arc::new(Source::new(text, &tokens));
+    let query = open_cypher::parse(&source.for_parser())
+        .map_err(|errors| match errors.diagnostics() {
+            [first, ..] => Fault::Syntax.at(first.primary_span.into(), &first.message),
+            [] => Fault::Syntax.error("this is not a query"),
+        })
+        .and_then(|parsed| Lowering { source: &source, depth: 0 }.program(&parsed.program));
+    Ok((query.map_err(|error| error.in_source(&source))?, source))
 }
 
 struct Lowering<'a> {
-    text: &'a str,
+    source: &'a Source,
     depth: usize,
 }
 
