@@ -9,6 +9,7 @@ mod command_line;
 mod httk;
 mod ledger;
 mod promise;
+mod query;
 mod reference;
 mod slices;
 mod tables;

@@ -1,6 +1,7 @@
 //! Checks against other programs, run as black boxes. Each is one module and one line of `CHECKS`.
 
 mod httk;
+mod ladybug;
 
 use std::path::PathBuf;
 
@@ -23,6 +24,7 @@ type Check = (&'static str, fn(&Setting) -> Result<()>);
 const CHECKS: &[Check] = &[
     // The name on the command line, and the check.
     ("httk", httk::check),
+    ("ladybug", ladybug::check),
 ];
 
 pub(crate) fn run(names: &[String]) -> Result<()> {
