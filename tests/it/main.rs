@@ -5,6 +5,7 @@
 mod harness;
 
 mod backends;
+mod collect;
 mod command_line;
 mod httk;
 mod ledger;

@@ -73,7 +73,7 @@ pub(crate) fn own_key() -> CommandResult<Option<SigningKey>> {
 pub(crate) struct SealArgs {
     /// A key to sign with; repeat it for several signers [default: your own key]
     #[arg(long, value_name = "PATH")]
-    seal_key: Vec<PathBuf>,
+    pub(super) seal_key: Vec<PathBuf>,
 }
 
 impl SealArgs {

@@ -1,5 +1,7 @@
 //! What a collect has to tell its user, each with the next step.
 
+use std::path::PathBuf;
+
 use frostline_collect::{Instability, Listed, Report, SkipReason};
 use frostline_key::Digest;
 
@@ -16,7 +18,7 @@ pub(super) fn print(report: &Report, ledger: Option<&Location>, args: &Args) {
         let signers: Vec<_> = report.ledger.signers.iter().map(ToString::to_string).collect();
         ui::note(format_args!("The ledger is signed by {}.", signers.join(", ")));
     }
-    unstable(report, ledger, args.limit());
+    unstable(report, ledger, args);
     skipped_jobs(report, args.limit());
     if !report.reminted.is_empty() {
         let keys = count(report.reminted.len(), "key has", "keys have");
@@ -82,7 +84,8 @@ fn announce_ledger(report: &Report, ledger: &Location, dry_run: bool) {
     ));
 }
 
-fn unstable(report: &Report, ledger: Option<&Location>, limit: usize) {
+fn unstable(report: &Report, ledger: Option<&Location>, args: &Args) {
+    let limit = args.limit();
     let Some(ledger) = ledger else {
         return ui::warn(
             "no ledger is used, so ids are store-minted and UNSTABLE: a rebuild can give them to other things",
@@ -131,8 +134,10 @@ fn unstable(report: &Report, ledger: Option<&Location>, limit: usize) {
         }
         if cause == Instability::Diverged {
             ui::hint("To give each a permanent id of its own, run this and collect again:");
+            let seal = |path: &PathBuf| format!(" --seal-key {}", quote(path.display()));
+            let seal: String = args.seal.seal_key.iter().map(seal).collect();
             let split = |it: &Listed<'_, _>| {
-                format!("frostline ledger split {} {}", quote(ledger), quote(it.key))
+                format!("frostline ledger split {} {}{seal}", quote(ledger), quote(it.key))
             };
             list(keys.iter().map(split), limit);
         } else {

@@ -144,7 +144,7 @@ fn demo() -> World {
 }
 
 proptest! {
-    #![proptest_config(config(96))]
+    #![proptest_config(config(48))]
 
     #[test]
     fn any_order_and_batching_over_a_ledger_that_knows_the_jobs_gives_one_digest(

@@ -1,0 +1,157 @@
+//! Each history must end with every id on its own thing and every job stored.
+
+use super::{collect, consumer, delete_store, entries, files, job, signed};
+use crate::harness::Sandbox;
+
+#[test]
+fn a_kill_between_the_two_commits_and_then_a_collect_of_other_jobs() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1)], "").ok();
+    sandbox.copy("store", "before");
+    collect(&sandbox, &[job("b", 2)], "").ok();
+    // The ledger has committed, and the store has not.
+    delete_store(&sandbox);
+    sandbox.copy("before", "store");
+    collect(&sandbox, &[job("c", 3)], "").ok();
+    collect(&sandbox, &[job("b", 2)], "").ok();
+    assert_eq!(
+        entries(&sandbox),
+        [
+            "w:a w.runs-1-1~1",
+            "w:a:e w.records-1-1~1",
+            "w:b w.runs-1-2~1",
+            "w:b:e w.records-1-2~1",
+            "w:c w.runs-1-3~1",
+            "w:c:e w.records-1-3~1",
+        ]
+    );
+}
+
+#[test]
+fn a_family_that_first_appears_in_a_later_collect() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1)], "--id-base demo --id-series s2").ok();
+    delete_store(&sandbox);
+    collect(&sandbox, &[job("b", 1).replace("records", "structures")], "").ok();
+    assert_eq!(entries(&sandbox), ["w:b demo.runs-s2-2~1", "w:b:e demo.structures-s2-1~1"]);
+}
+
+#[test]
+fn a_collect_of_a_few_jobs_only() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1), job("twin", 1), job("c", 3)], "").ok();
+    let (all, before) = (entries(&sandbox), files(&sandbox));
+    collect(&sandbox, &[job("twin", 1)], "").ok();
+    assert!(files(&sandbox) == before, "a collect with nothing new wrote something");
+    delete_store(&sandbox);
+    collect(&sandbox, &[job("c", 3), job("twin", 1)], "").ok();
+    assert_eq!(entries(&sandbox), all[2..]);
+}
+
+#[test]
+fn a_changed_output_that_another_job_consumed() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1), consumer("b", "a")], "").ok();
+    collect(&sandbox, &[job("a", 2)], "").ok();
+    assert_eq!(
+        entries(&sandbox),
+        ["w:a w.runs-1-1~1", "w:a:e w.records-1-1~2", "w:b w.runs-1-2~1"]
+    );
+    let used =
+        sandbox.run("query 'MATCH ()-[:USED]->(e) RETURN e.v AS v' --store store --format csv");
+    assert_eq!(used.ok().stdout.lines().collect::<Vec<_>>(), ["v", "2"]);
+}
+
+#[test]
+fn twins_that_diverge() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1), job("b", 1)], "").ok();
+    let warned = collect(&sandbox, &[job("a", 2)], "").ok();
+    let outputs =
+        || entries(&sandbox).into_iter().filter(|it| it.contains(":e ")).collect::<Vec<_>>();
+    assert_eq!(outputs(), ["w:a:e w.records-1-1~2", "w:b:e w-1-1~1"]);
+
+    let command = warned.stderr.lines().find_map(|line| line.strip_prefix("  frostline "));
+    sandbox.run(command.unwrap()).ok();
+    collect(&sandbox, &[], "--strict").ok();
+    assert_eq!(outputs(), ["w:a:e w.records-1-1~2", "w:b:e w.records-1-2~1"]);
+}
+
+#[test]
+fn outputs_that_converge() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1), job("b", 2)], "").ok();
+    collect(&sandbox, &[job("b", 1)], "").ok();
+    assert_eq!(
+        entries(&sandbox),
+        ["w:a w.runs-1-1~1", "w:a:e w.records-1-1~1", "w:b w.runs-1-2~1", "w:b:e w.records-1-2~2"]
+    );
+}
+
+#[test]
+fn a_clone_with_no_key() {
+    let (origin, clone) = (signed(), Sandbox::new());
+    collect(&origin, &[job("a", 1)], "").ok();
+    clone.copy(origin.path("store.ids.sqlite"), "store.ids.sqlite");
+    let warned = collect(&clone, &[job("b", 2), job("a", 1)], "").ok();
+    assert!(warned.stderr.contains("frostline key new"), "{warned}");
+    assert_eq!(clone.read("store.ids.sqlite"), origin.read("store.ids.sqlite"));
+    let known = ["w:a w.runs-1-1~1", "w:a:e w.records-1-1~1"];
+    assert_eq!(entries(&clone), [known, ["w:b w-1-2~1", "w:b:e w-1-1~1"]].concat());
+
+    clone.run("key new").ok();
+    collect(&clone, &[job("a", 1)], "").ok();
+    assert_eq!(entries(&clone), [known, ["w:b w.runs-1-2~1", "w:b:e w.records-1-2~1"]].concat());
+}
+
+#[test]
+fn the_store_remembers_its_ledger_when_both_move() {
+    let sandbox = signed();
+    sandbox.write("old/ids/README", "");
+    sandbox
+        .command("collect - --into old/store/ --id-ledger old/ids/w.sqlite")
+        .stdin(job("a", 1))
+        .run()
+        .ok();
+    std::fs::rename(sandbox.path("old"), sandbox.path("new")).unwrap();
+    sandbox.command("collect - --into store").current_dir("new").stdin(job("b", 2)).run().ok();
+    let keys = sandbox.run("ledger bindings new/ids/w.sqlite --format jsonl").ok().column("key");
+    assert_eq!(keys.len(), 4);
+    assert!(!sandbox.path("new/store.ids.sqlite").exists());
+}
+
+#[test]
+fn as_of_rebuilds_a_cited_version_after_a_join() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1), job("b", 2)], "").ok();
+    let jobs = [job("a", 1), job("b", 1)];
+    collect(&sandbox, &jobs, "--retain v1").ok();
+    sandbox.run("slice freeze --store store --version v1 --key w:b:e -o cited.arrow").ok();
+    sandbox.run("ledger join store.ids.sqlite w:b:e w.records-1-1").ok();
+    let ledger = sandbox.read("store.ids.sqlite");
+
+    delete_store(&sandbox);
+    collect(&sandbox, &jobs, "--retain now").ok();
+    sandbox.run("capsule validate cited.arrow --store store").refused();
+    let rebuilt = collect(&sandbox, &jobs, "--as-of cited.arrow --retain v1").ok();
+    assert!(rebuilt.stderr.contains("This is the capsule's Version."), "{rebuilt}");
+    sandbox.run("capsule validate cited.arrow --store store").ok();
+    assert_eq!(sandbox.read("store.ids.sqlite"), ledger);
+}
+
+#[test]
+fn kept_files_outlive_their_source_and_stay_apart_by_path() {
+    let sandbox = signed();
+    let line = |job: &str| {
+        format!(
+            r#"{{"workspace":"w","job":"{job}","outputs":{{"log":{{"family":"files","file":"{job}/out.log"}}}}}}"#
+        )
+    };
+    sandbox.write("in/jobs.jsonl", [line("a"), line("b")].join("\n"));
+    sandbox.write("in/a/out.log", "the same bytes");
+    sandbox.write("in/b/out.log", "the same bytes");
+    sandbox.run("collect in/jobs.jsonl --into store --keep-files").ok();
+    assert!(entries(&sandbox).contains(&"w:b:log w.files-1-2~1".into()));
+    std::fs::remove_dir_all(sandbox.path("in")).unwrap();
+    assert!(files(&sandbox).values().any(|bytes| bytes == b"the same bytes"));
+}
