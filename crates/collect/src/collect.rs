@@ -13,6 +13,7 @@ use crate::options::{Options, Stage};
 use crate::plan::{self, Access, Plan};
 use crate::report::{Instability, LedgerReport, Report};
 use crate::source::Source;
+use crate::threads::{join, side_by_side};
 use crate::witness::store_witness;
 
 /// Collects `sources` into `store`, under the ids that `ledger` gives. With no ledger, all ids are
@@ -31,10 +32,10 @@ pub fn collect(
     let (mut head, mut base) = store.base()?;
     let is_signed = ledger.as_ref().is_some_and(|ledger| !ledger.signers.is_empty());
     let as_of = ledger.as_ref().and_then(|ledger| ledger.as_of.clone());
-    let (gathered, ledger) = thread::scope(|scope| {
-        let opening = ledger.map(|ledger| scope.spawn(|| ledger.open(store, &head, options)));
-        (Gathered::read(sources, options), opening.map(join).transpose())
-    });
+    let (gathered, ledger) = side_by_side(
+        || Gathered::read(sources, options),
+        || ledger.map(|ledger| ledger.open(store, &head, options)).transpose(),
+    );
     let (gathered, mut ledger) = (gathered?, ledger?);
 
     let run = Run { store, options, gathered: &gathered, is_signed, as_of };
@@ -212,8 +213,4 @@ impl Deferred<'_> {
         }
         Ok(&self.links)
     }
-}
-
-fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -10,7 +10,7 @@ use frostline_store::ontology::Ontology;
 use rayon::prelude::*;
 
 use crate::error::{CollectError, Location};
-use crate::job::{Identity, Job, JobList, SkippedJob};
+use crate::job::{Identity, Job, JobList, OutputEvidence, SkippedJob};
 use crate::job_batch::JobBatch;
 use crate::keyed::NotedKeys;
 use crate::note::{Kind, Note};
@@ -150,7 +150,10 @@ impl Gathered {
     ) -> Result<(), CollectError> {
         let known: HashMap<_, _> =
             earlier.iter().map(|job| ((&job.workspace, &job.identity), job)).collect();
-        list.jobs.retain(|job| known.get(&(&job.workspace, &job.identity)) != Some(&job));
+        list.jobs.retain(|job| {
+            let known = known.get(&(&job.workspace, &job.identity));
+            known.is_none_or(|known| as_stored(known, options) != as_stored(job, options))
+        });
         let pack = |jobs: &[Job]| {
             let mut batch = JobBatch::default();
             for job in jobs {
@@ -213,6 +216,19 @@ impl Tables {
             }
         }
     }
+}
+
+/// `job` with each file that is not kept as the reference that discloses it.
+fn as_stored(job: &Job, options: &Options) -> Job {
+    let mut job = job.clone();
+    for evidence in job.outputs.iter_mut().filter_map(|output| output.evidence.as_mut()) {
+        if let (OutputEvidence::File(file), false) = (&evidence, options.keep_files) {
+            let (digest, length) = (Some(file.digest()), Some(file.length()));
+            *evidence =
+                OutputEvidence::Reference { reference: file.reference().into(), digest, length };
+        }
+    }
+    job
 }
 
 /// Names each keyless row by its public id, or else by its content and how often that came before.

@@ -47,6 +47,7 @@ mod source_file;
 mod state;
 mod stream;
 pub mod tables;
+mod threads;
 mod witness;
 
 pub use access::LedgerAccess;

@@ -52,7 +52,47 @@ fn bad_sources_create_neither_ledger_nor_store() {
         ("- --id-base a-b", &job("a", 1)),
         ("- --retain ''", &job("a", 1)),
     ];
-    assert_snapshot!(refusals(&sandbox, &cases), @"");
+    assert_snapshot!(refusals(&sandbox, &cases), @r#"
+    $ absent.jsonl
+    error: cannot read absent.jsonl
+    caused by: No such file or directory (os error 2)
+    $ in
+    error: the folder in holds no tables.toml, httk workspace or httk v1 task
+    hint: Name the job stream or the manifest inside it.
+    $ rows.csv
+    error: rows.csv is a table, and only a manifest can say what its rows are
+    hint: Collect a tables.toml beside it, such as:
+      workspace = "lab"
+      [[entries]]
+      file = "rows.csv"
+      family = "samples"
+      key = ["the column that identifies a row"]
+    $ in/jobs.jsonl
+    error: cannot read the job in in/jobs.jsonl, line 1
+    caused by: the file "link" lies outside its source's folder, in
+    $ tables.toml
+    error: two "NEXT" links go from "t:rows:x" to "t:rows:y", and nothing tells them apart: in links.csv, row 2 and in links.csv, row 4
+    hint: In that [[links]] table, set key = ["COLUMN"] to the columns that tell such links apart, or key = "content".
+    $ tables.toml .
+    error: tables.toml and ./tables.toml are both the whole of the workspace "t"
+    hint: List all of a workspace's tables in one manifest.
+    $ -
+    error: the key "w:a:e" is given twice: in stdin, line 1 and in stdin, line 2
+    hint: Keep one of them. To replace a job, collect the newer one by itself.
+    $ -
+    error: cannot read the job in stdin, line 1
+    caused by: the line is not one whole JSON object; a job stream has one job a line
+    hint: `jq -c .` puts each object on one line, and `jq -c '.[]'` each item of a list.
+    $ -
+    error: the family "band-gaps" in stdin, line 1 cannot be part of an id: use letters, digits and `_`
+    $ - --strict
+    error: "w:path=/scratch/7" would get an unstable id, because it has no stable identity
+    hint: --dry-run in place of --strict lists them, with the remedy.
+    $ - --id-base a-b
+    error: "a-b" is not an id base: use letters, digits and `_`, in parts joined by dots
+    $ - --retain ''
+    error: "" cannot name a Version: use 1 to 200 bytes, with no control character and no space at either end
+    "#);
     assert!(!sandbox.path("store").exists());
 }
 
@@ -91,7 +131,41 @@ fn what_contradicts_the_store_or_the_ledger_is_refused() {
         ("- --retain v1", b),
         ("- --drop-ontology lab", b),
     ];
-    assert_snapshot!(refusals(&sandbox, &cases), @"");
+    assert_snapshot!(refusals(&sandbox, &cases), @r#"
+    $ tables.toml
+    error: the manifest of "t" drops 2 of the 3 rows of the family "rows"
+    hint: Check that the files are whole and that `key` is as before. If so, add --prune.
+    $ thief.toml
+    error: the workspace "u" gives the key "w:a", which belongs to "w"
+    $ -
+    error: the workspace "t" would hold both tables and jobs
+    hint: Give the tables a workspace of their own.
+    $ -
+    error: "w:b:e" in stdin, line 1 has the public id demo.records-1-1, which the ledger or the store could give to another thing
+    hint: Leave the id out, collect with the ledger that issued it, or choose another --id-base.
+    $ -
+    error: "w:b:e" in stdin, line 1 and "w:p:e" give the id 10.1/x different contents
+    hint: One id names one thing. If its content changed, collect both together.
+    $ - --id-base other
+    error: the id base "other" disagrees with the ledger's, "demo"
+    hint: Leave out --id-base: ids keep their base for good.
+    $ - --id-base demo.runs
+    error: the id base "demo.runs" is the ledger's base for the family "runs"
+    hint: Leave out --id-base, or give one that no family has: store-minted ids use it as it is.
+    $ - --id-series 2
+    error: the ledger's series is "1", not "2"
+    $ - --no-id-ledger
+    error: the store has ids from a ledger, and cannot keep them right without it
+    hint: Leave out --no-id-ledger, or collect into another store.
+    $ - --id-ledger other.sqlite
+    error: the store store contradicts the ledger other.sqlite: there is no ledger, though it saw one; restore the ledger from git
+    hint: To restore it, set any present file aside and run `git restore --source=HEAD -- other.sqlite`.
+    $ - --retain v1
+    error: the name "v1" belongs to the Version f7a4407ecd0903f98c3a83ab2ca98c1bc9fe9ae4d8f8aa99c74aba8e62e18cae, and can never mean 75ca1bfa3c7dc1f871a54f89a0d02d54bfe5b7422768ca65ef1493361367e3b6
+    hint: Choose another name.
+    $ - --drop-ontology lab
+    error: no ontology named "lab" was added to the store by itself
+    "#);
     let pruned = sandbox.run("collect tables.toml --into store --prune").ok();
     assert!(pruned.stdout.contains("2 gone"), "{pruned}");
 }
@@ -99,10 +173,8 @@ fn what_contradicts_the_store_or_the_ledger_is_refused() {
 #[test]
 fn an_ontology_holds_until_it_is_dropped() {
     let sandbox = signed();
-    sandbox.write(
-        "lab.toml",
-        "name = 'lab'\nversion = '1'\n[labels.Energy.properties]\nv = 'float'\n",
-    );
+    sandbox
+        .write("lab.toml", "name = 'lab'\nversion = '1'\n[labels.Energy.properties]\nv = 'text'\n");
     collect(&sandbox, &[job("a", 1)], "--ontology lab.toml").ok();
     let labelled = job("b", 2).replace(r#""family""#, r#""labels":["Energy"],"family""#);
     assert_snapshot!(refusals(&sandbox, &[("-", &labelled)]), @"");

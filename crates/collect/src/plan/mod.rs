@@ -1,8 +1,8 @@
 //! From sources, ledger and store to the next generation, with nothing written yet.
 //!
 //! The generation is a function of the current sources and the ledger alone. Only the keys that
-//! the sources can affect are looked at ([`survey`]); each gets its id ([`resolve`]); and links
-//! follow their keys ([`relink_jobs`], [`relink_tables`]).
+//! the sources can affect are looked at (`survey`); each gets its id (`resolve`); and links
+//! follow their keys (`relink_jobs`, `relink_tables`).
 
 mod changes;
 mod checks;
@@ -43,6 +43,7 @@ use crate::ontologies;
 use crate::options::{Options, Stability};
 use crate::report::PendingInput;
 use crate::state::{Attachment, STATE, State};
+use crate::threads::side_by_side;
 
 /// The next generation, checked, and what there is to say about it.
 pub(crate) struct Plan {
@@ -98,10 +99,12 @@ pub(crate) fn make<'g>(
 
     let placement = Placement::new(&items, &spots, &survey);
     checks::check_public(&placement, gathered)?;
-    let job_links = JobLinks::plan(&placement)?;
-    let changes = changes::list(&placement)?;
     let mut writer = Writer::new(&spots);
-    let places = writer.put_entries(&placement)?;
+    let ((changes, places), job_links) = side_by_side(
+        || (changes::list(&placement), writer.put_entries(&placement)),
+        || JobLinks::plan(&placement),
+    );
+    let (changes, places, job_links) = (changes?, places?, job_links?);
     let manifests = gathered.tables.iter().zip(links()?.iter().map(Vec::as_slice)).collect();
     let table_links = TableLinks::plan(&placement, manifests, &mut state)?;
     table_links.write(&mut writer, &places)?;

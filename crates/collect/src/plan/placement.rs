@@ -1,7 +1,6 @@
 //! Where every key of the next generation is, once all ids are decided.
 
-use frostline_store::{Generation, StoreError};
-use rayon::prelude::*;
+use frostline_store::{Generation, Node, StoreError};
 
 use super::items::{Item, Items};
 use super::spot::{Spot, Spots};
@@ -32,7 +31,7 @@ impl<'a> Placement<'a> {
     pub(super) fn new(items: &'a Items<'a>, spots: &'a Spots<'a>, survey: &'a Survey) -> Self {
         let placed = items.list.iter().zip(0..).filter_map(|(item, at)| Some((item.spot?, at)));
         let mut order: Vec<_> = placed.collect();
-        order.par_sort();
+        order.sort();
         let mut shared = vec![false; items.list.len()];
         for group in order.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {
             group.iter().for_each(|(_, position)| shared[*position as usize] = true);
@@ -85,7 +84,7 @@ impl<'a> Placement<'a> {
     }
 
     /// A visited entry's keys are all among the items, or gone.
-    fn untouched(&self, node: Option<frostline_store::Node>) -> Option<frostline_store::Node> {
+    fn untouched(&self, node: Option<Node>) -> Option<Node> {
         node.filter(|node| !self.survey.visited.contains(*node))
     }
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 use frostline_key::Digest;
+use frostline_store::IdKind;
 
 use super::items::{Item, Items};
 use super::registry::Registry;
@@ -106,9 +107,8 @@ pub(super) fn bind_new(
 pub(super) fn mint_rest(items: &mut Items<'_>, space: u32, spots: &Spots<'_>) -> u64 {
     let mut minted = spots.base.minted();
     let mut order = numbering_order(items, |_| true);
-    let minted_before = |item: &Item<'_>| {
-        item.stored.filter(|stored| spots.kind(stored.spot) == frostline_store::IdKind::Minted)
-    };
+    let minted_before =
+        |item: &Item<'_>| item.stored.filter(|stored| spots.kind(stored.spot) == IdKind::Minted);
     let mut sharers: Vec<_> = order
         .iter()
         .filter_map(|&at| Some((minted_before(&items.list[at])?, items.list[at].key, at)))

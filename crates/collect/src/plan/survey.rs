@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 use frostline_key::Digest;
-use frostline_store::{Contents, Generation, IdKind, KeyRecord, Node, PropertyWriter};
+use frostline_store::{Contents, Generation, IdKind, KeyRecord, Node, Prefetch, PropertyWriter};
 use rayon::prelude::*;
 
 use super::items::{Item, Items, Stored};
@@ -191,7 +191,8 @@ impl Surveyor<'_, '_, '_> {
         while !self.queue.is_empty() {
             let mut nodes = std::mem::take(&mut self.queue);
             nodes.sort_unstable();
-            self.base.prefetch(nodes.iter().copied(), frostline_store::Prefetch::Entries)?;
+            self.base.prefetch(nodes.iter().copied(), Prefetch::Entries)?;
+            self.base.prefetch(nodes.iter().copied(), Prefetch::Content)?;
             for node in nodes {
                 if self.survey.visited.insert(node) {
                     self.visit(node)?;

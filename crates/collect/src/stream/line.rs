@@ -21,7 +21,7 @@ pub enum LineError {
     /// More bytes than [`MAX_LINE_BYTES`].
     #[error("the line is over the limit of {} MiB", MAX_LINE_BYTES >> 20)]
     TooLong,
-    /// A list, or an object that goes on in the next line.
+    /// A list, several objects, or one that goes on in the next line.
     #[error("the line is not one whole JSON object; a job stream has one job a line")]
     NotOneObject,
     /// Bad JSON, or members that are missing, unknown or of the wrong type.
@@ -29,6 +29,12 @@ pub enum LineError {
     Syntax {
         /// What the parser expected.
         cause: String,
+        /// Where, in bytes from 1.
+        column: usize,
+    },
+    /// What Python writes for a float that is not finite.
+    #[error("JSON has no NaN or Infinity, as at column {column}; write null or text")]
+    NotFinite {
         /// Where, in bytes from 1.
         column: usize,
     },
@@ -114,10 +120,7 @@ pub(super) fn parse(line: &[u8], folder: &Path) -> Result<Job, LineError> {
     if line.trim_start().starts_with('[') {
         return Err(LineError::NotOneObject);
     }
-    let line: JobLine = serde_json::from_str(line).map_err(|error| match error.is_eof() {
-        true => LineError::NotOneObject,
-        false => LineError::Syntax { cause: without_position(&error), column: error.column() },
-    })?;
+    let line: JobLine = serde_json::from_str(line).map_err(|error| explain(&error, line))?;
     let inputs = line.inputs.unwrap_or_default().0.into_iter();
     let outputs = line.outputs.unwrap_or_default().0.into_iter();
     Ok(Job {
@@ -134,6 +137,18 @@ pub(super) fn parse(line: &[u8], folder: &Path) -> Result<Job, LineError> {
             .map(|(Text(role), it)| output(role.into(), it, folder))
             .collect::<Result<_, _>>()?,
     })
+}
+
+fn explain(error: &serde_json::Error, line: &str) -> LineError {
+    let (cause, column) = (without_position(error), error.column());
+    let rest = line.get(column.saturating_sub(1)..).unwrap_or_default();
+    if rest.starts_with("NaN") || rest.starts_with("Infinity") {
+        LineError::NotFinite { column }
+    } else if error.is_eof() || cause == "trailing characters" {
+        LineError::NotOneObject
+    } else {
+        LineError::Syntax { cause, column }
+    }
 }
 
 fn job_id(raw: &RawValue) -> Result<String, LineError> {

@@ -104,15 +104,15 @@ fn unstable(report: &Report, ledger: Option<&Location>, args: &Args) {
         ),
         (
             Instability::NotBoundThen,
-            "the ledger did not know them at the capsule's checkpoint",
+            "new to the ledger at the capsule's checkpoint",
             "To rebuild the capsule's Version, collect only the sources that it was built from.",
         ),
         (
             Instability::OtherFamily,
-            "the ledger binds them in another family",
+            "bound in the ledger in another family",
             "A key keeps its family for good. Restore the family, or give the output another role.",
         ),
-        (Instability::Diverged, "their content no longer agrees with the id that they share", ""),
+        (Instability::Diverged, "an alias no longer agrees with the id that it shares", ""),
     ];
     for (cause, because, hint) in causes {
         let keys: Vec<_> = report.unstable.of(cause).collect();
