@@ -63,6 +63,7 @@ fn httks_own_ledger_gives_its_ids_and_one_version_and_is_left_untouched() {
         "workspace --allow-job-collector",
         "expected.store.sqlite",
         "expected.store.sqlite workspace",
+        "workspace expected.store.sqlite --allow-job-collector",
     ];
     let mut digests = Vec::new();
     for (number, source) in sources.into_iter().enumerate() {

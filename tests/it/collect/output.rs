@@ -72,9 +72,7 @@ fn unstable_ids_are_loud() {
       w:path=/scratch/7 is w-1-3
     hint: Give each job a `job` id or a manifest, and each table a `key`. --force makes them permanent as they are.
     "#);
-    assert_snapshot!(collect(&sandbox, &[job("b", 2)], "--no-id-ledger").ok().stderr, @r#"
-    warning: no ledger is used, so ids are store-minted and UNSTABLE: a rebuild can give them to other things
-    "#);
+    assert_snapshot!(collect(&sandbox, &[job("b", 2)], "--no-id-ledger").ok().stderr, @"warning: no ledger is used, so ids are store-minted and UNSTABLE: a rebuild can give them to other things");
     assert!(!sandbox.path("store.ids.sqlite").exists());
 }
 

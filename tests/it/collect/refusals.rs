@@ -177,6 +177,9 @@ fn an_ontology_holds_until_it_is_dropped() {
         .write("lab.toml", "name = 'lab'\nversion = '1'\n[labels.Energy.properties]\nv = 'text'\n");
     collect(&sandbox, &[job("a", 1)], "--ontology lab.toml").ok();
     let labelled = job("b", 2).replace(r#""family""#, r#""labels":["Energy"],"family""#);
-    assert_snapshot!(refusals(&sandbox, &[("-", &labelled)]), @"");
+    assert_snapshot!(refusals(&sandbox, &[("-", &labelled)]), @r#"
+    $ -
+    error: the entry "w:b:e" breaks ontology "lab": Energy must have text in "v", not int
+    "#);
     collect(&sandbox, &[labelled], "--drop-ontology lab").ok();
 }
