@@ -2,12 +2,13 @@
 // The drawing: each entry to the right of its predecessor. Branches open on a click, so that names
 // stay readable in a capsule of any size.
 
-const BOX = { width: 142, height: 36, column: 180, line: 44, margin: 8 };
+const BOX = { width: 152, height: 36, column: 190, line: 42, margin: 8 };
 const FIRST_BOXES = 40;
-const FIRST_SIBLINGS = 5;
+const FIRST_LINES = 14;
+const FIRST_SIBLINGS = 4;
 const MORE_SIBLINGS = 20;
 const COLUMNS = 30;
-const DRAWN_LINKS = 400;
+const CROSS_LINKS = 40;
 
 const forest = { children: [], open: 0 };
 const branches = new Map();
@@ -29,13 +30,14 @@ function plant() {
   }
   for (const branch of branches.values()) branch.parent.children.push(branch);
   const fitsWhole = branches.size <= FIRST_BOXES;
-  let room = FIRST_BOXES;
+  let [boxes, lines] = [0, 1];
   const queue = [forest];
   for (const branch of queue) {
     const { length } = branch.children;
-    branch.open = fitsWhole || length <= FIRST_SIBLINGS + 1 ? length : FIRST_SIBLINGS;
-    if (branch.open > room) branch.open = 0;
-    room -= branch.open;
+    const open = fitsWhole || length <= FIRST_SIBLINGS + 1 ? length : FIRST_SIBLINGS;
+    const moreLines = Math.max(0, open < length ? open : open - 1);
+    if (!fitsWhole && (boxes + open > FIRST_BOXES || lines + moreLines > FIRST_LINES)) continue;
+    [branch.open, boxes, lines] = [open, boxes + open, lines + moreLines];
     queue.push(...branch.children.slice(0, branch.open));
   }
 }
@@ -99,7 +101,7 @@ function drawBox(box) {
   svg("title", {}, row ? row.id : "Show more"),
   svg("rect", { width: BOX.width, height: BOX.height, rx: 6 }),
   svg("text", { x: 8, y: 15 }, row ? head(row.labels.join(", ") || row.kind, 17) : `+ ${number(box.hidden)} more`),
-  svg("text", { x: 8, y: 29, class: "name" }, row ? tail(row.id, 20) : "click to open"));
+  svg("text", { x: 8, y: 29, class: "name" }, row ? tail(row.id, 22) : "click to open"));
 }
 
 // The links between boxes, with those that explain an entry first. A boundary entry's link has no row.
@@ -123,7 +125,10 @@ function draw(focusId) {
   const boxes = arrange([ends.from, ends.to].map(id => branches.get(id)).filter(Boolean));
   const boxOf = new Map(boxes.filter(box => box.row).map(box => [box.row.id, box]));
   const allLinks = linksAmong(boxOf);
-  const links = allLinks.slice(0, Math.max(DRAWN_LINKS, boxes.length + 1));
+  // Where the links that explain nothing would be a tangle, only the chosen entry's are drawn.
+  const crossing = allLinks.filter(link => link.cross);
+  const isNear = link => crossing.length <= CROSS_LINKS || link.from === chosen.id || link.to === chosen.id;
+  const links = [...allLinks.filter(link => !link.cross), ...crossing.filter(isNear).slice(0, CROSS_LINKS)];
   const onPath = new Set([chosen.id, ...pathTo(chosen).map(step => step.via)]);
   const arrow = role => svg("marker", {
     id: `arrow-${role}`, class: role, markerUnits: "userSpaceOnUse", markerWidth: 8, markerHeight: 8, refX: 8, refY: 4, orient: "auto",
@@ -152,5 +157,5 @@ function draw(focusId) {
   const omitted = allLinks.length - links.length;
   part("drawn").textContent = "Click an entry or a link. Arrows follow the links' direction."
     + (boxOf.size < branches.size ? ` ${number(boxOf.size)} of this page's ${number(branches.size)} entries are drawn; choosing a row draws its path.` : "")
-    + (omitted > 0 ? ` ${number(omitted)} links among them are not drawn.` : "");
+    + (omitted > 0 ? ` ${number(omitted)} links among them are left out; choosing an entry draws its own.` : "");
 }

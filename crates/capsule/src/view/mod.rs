@@ -8,6 +8,8 @@ mod sample;
 use std::fmt::{self, Display, Formatter, Write as _};
 use std::io::Write;
 
+use serde_json::json;
+
 use self::sample::Sample;
 use crate::{Capsule, CapsuleError, Context, Counts, Rows, Section};
 
@@ -38,7 +40,7 @@ pub fn view(
         "notices" => notices(&sample, &counts),
         "tiles" => tiles(&counts),
         "labels" => labels(&sample),
-        "selector" => Escaped(&format!("{:#}", capsule.context().selector)).to_string(),
+        "selector" => selector(capsule.context()),
         "commitments" => commitments(capsule.context(), &sample),
         // In JSON a `<` can only be inside a string, and without one no tag can close.
         _ => format!("[{}]", sample.rows.join(",\n")).replace('<', "\\u003c"),
@@ -110,6 +112,16 @@ fn labels(sample: &Sample) -> String {
     let rest = (labels.len() > SHOWN).then(|| format!("{} more", labels.len() - SHOWN));
     let list = shown.chain(rest).collect::<Vec<_>>().join(" · ");
     if list.is_empty() { list } else { format!("Members by label and link type: {list}") }
+}
+
+/// Without the settings that select nothing.
+fn selector(context: &Context) -> String {
+    let mut selector = context.selector.clone();
+    if let Some(settings) = selector.as_object_mut() {
+        let unset = [json!(null), json!(false), json!([]), json!({})];
+        settings.retain(|_, value| !unset.contains(value));
+    }
+    Escaped(&format!("{selector:#}")).to_string()
 }
 
 fn commitments(context: &Context, sample: &Sample) -> String {
