@@ -28,6 +28,7 @@
 //! ```
 
 mod access;
+pub mod audit;
 mod collect;
 mod error;
 mod gathered;

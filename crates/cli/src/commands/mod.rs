@@ -1,5 +1,6 @@
 //! One module for each command group. Each has an `Args` and a `run`.
 
+mod audit;
 mod capsule;
 mod collect;
 mod completions;
@@ -25,8 +26,10 @@ pub(crate) enum Command {
     Capsule(Box<capsule::Args>),
     Entries(entries::Args),
     Show(show::Args),
+    Resolve(audit::ResolveArgs),
     Version(version::Args),
     Gc(gc::Args),
+    Check(audit::CheckArgs),
     Push(transfer::Push),
     Pull(transfer::Pull),
     Completions(completions::Args),
@@ -43,8 +46,10 @@ impl Command {
             Self::Capsule(args) => capsule::run(*args),
             Self::Entries(args) => entries::run(args),
             Self::Show(args) => show::run(args),
+            Self::Resolve(args) => audit::resolve(args),
             Self::Version(args) => version::run(args),
             Self::Gc(args) => gc::run(args),
+            Self::Check(args) => audit::check(args),
             Self::Push(args) => transfer::push(args),
             Self::Pull(args) => transfer::pull(args),
             Self::Completions(args) => completions::run(args),

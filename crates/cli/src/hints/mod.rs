@@ -4,6 +4,7 @@
 //! Every cause in an error's chain is offered to every function. A `#[error(transparent)]` variant
 //! hides its content from the chain, so its owner passes that to [`for_error`] itself.
 
+mod audit;
 mod collect;
 mod export;
 mod ledger;
@@ -31,6 +32,7 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(query::hint),
         error.downcast_ref().and_then(collect::hint),
         error.downcast_ref().and_then(export::hint),
+        error.downcast_ref().and_then(audit::hint),
         #[cfg(feature = "postgres")]
         error.downcast_ref().and_then(postgres::hint),
         #[cfg(feature = "s3")]

@@ -18,7 +18,7 @@ const SHOWN_LINKS: usize = 20;
 #[command(after_help = "\
 Examples:
   frostline show oxides:gap-rutile:gap --store results
-  frostline show oxides.records-1-5@3f9c2a1b --store results --json")]
+  frostline show oxides.records-1-5@381792ab --store results --json")]
 pub(crate) struct Args {
     /// An id or a source key; with @ and a content digest, or its start, one revision of it
     #[arg(value_name = "ID[@DIGEST]|KEY")]
