@@ -5,12 +5,17 @@
 mod harness;
 
 mod backends;
+mod campaign;
 mod collect;
+mod command_line;
 mod command_line;
 mod httk;
 mod ledger;
 mod promise;
+mod publishing;
 mod query;
 mod reference;
 mod slices;
 mod tables;
+mod tutorial;
+mod versions;

@@ -1,6 +1,8 @@
 //! Checks and chores for this workspace: `cargo xtask TASK`. Each task is one module.
 
 mod bench;
+mod demo;
+mod example;
 mod interop;
 mod layering;
 mod parsers;
@@ -31,6 +33,7 @@ const TASKS: &[Task] = &[
     ),
     ("tamper", "[--seed N] [--seconds S]  Damage ledgers, stores and capsules", simulator::tamper),
     ("parsers", "[NAME]... [--seconds S]  Fuzz the parsers with cargo-fuzz", parsers::run),
+    ("demo", "Run the main job on the example campaign, and check each claim", demo::run),
     ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
     ("bench", "[GROUP]... [--rows N]  Time Frostline beside its peers, from PyPI", bench::run),
     ("servers", "COMMAND...  Run a command beside a PostgreSQL and an S3 server", servers::run),

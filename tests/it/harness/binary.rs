@@ -4,7 +4,7 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 /// The binary under test: `FROSTLINE_BIN`, which `cargo xtask verify` sets, or else a fresh build.
-pub(super) fn path() -> &'static Path {
+pub(crate) fn path() -> &'static Path {
     static PATH: LazyLock<PathBuf> =
         LazyLock::new(|| env::var_os("FROSTLINE_BIN").map_or_else(build, PathBuf::from));
     &PATH

@@ -8,7 +8,7 @@
 //! insta::assert_snapshot!(sandbox.command("query --store store").arg(text).run(), @"");
 //! ```
 
-mod binary;
+pub(crate) mod binary;
 mod output;
 
 use std::ffi::OsStr;

@@ -1,5 +1,6 @@
 //! Checks against other programs, run as black boxes. Each is one module and one line of `CHECKS`.
 
+mod arrow;
 mod httk;
 mod ladybug;
 
@@ -25,6 +26,7 @@ const CHECKS: &[Check] = &[
     // The name on the command line, and the check.
     ("httk", httk::check),
     ("ladybug", ladybug::check),
+    ("arrow", arrow::check),
 ];
 
 pub(crate) fn run(names: &[String]) -> Result<()> {
