@@ -8,7 +8,6 @@ mod backends;
 mod campaign;
 mod collect;
 mod command_line;
-mod command_line;
 mod httk;
 mod ledger;
 mod promise;

@@ -140,7 +140,7 @@ fn awkward_values_read_back_with_the_same_digests() {
             writer.push_value(name, values.get(row).unwrap_or(&Value::Null));
         }
         let text = TEXTS[row % TEXTS.len()];
-        let labels = [&[][..], &[text], &["A", text]][row % 3].iter().copied();
+        let labels = [text, "A"].into_iter().take(row % 3);
         let shape = Shape::new(if row < 40 { "things" } else { "Things" }, labels);
         contents.push(&shape, writer.finish().unwrap(), evidence.get(row));
         links.push(
@@ -174,7 +174,11 @@ fn an_export_holds_nothing_of_a_job_outside_it() {
     let freeze = "slice freeze --store store --version paper -o paper.arrow";
     sandbox.run(&format!("{freeze} --key oxides:relax-rutile --depth 1")).ok();
     let export = "capsule export paper.arrow --store store -o out --format csv --date 2027-01-31";
-    assert_snapshot!(sandbox.run(export), @"");
+    assert_snapshot!(sandbox.run(export), @r"
+    --- stderr
+    Exported 8 entries, 9 links and 0 evidence files to out
+    hint: The metadata names no licence. Repositories ask for one: give it with --license.
+    ");
     let table = |entry: fs::DirEntry| fs::read_to_string(entry.path()).unwrap();
     let tables: String =
         fs::read_dir(sandbox.path("out/entries")).unwrap().flatten().map(table).collect();
@@ -188,7 +192,12 @@ fn an_export_holds_nothing_of_a_job_outside_it() {
     for part in root["hasPart"].as_array().unwrap() {
         assert!(sandbox.path("out").join(part["@id"].as_str().unwrap()).exists());
     }
-    assert_snapshot!(sandbox.run(export), @"");
+    assert_snapshot!(sandbox.run(export), @r"
+    --- stderr
+    error: out exists and is not an empty folder, so it was left as it is
+    hint: Choose another path, or remove it first.
+    --- exit 1
+    ");
 }
 
 #[test]
@@ -199,9 +208,19 @@ fn a_refused_export_writes_nothing() {
         .ok();
     let names = || fs::read_dir(sandbox.path("")).unwrap().count();
     let before = names();
-    assert_snapshot!(sandbox.run("capsule export cut.arrow --store store -o out"), @"");
+    assert_snapshot!(sandbox.run("capsule export cut.arrow --store store -o out"), @r#"
+    --- stderr
+    error: the capsule excludes what its members require: "oxides.runs-1-10"
+    hint: Use `frostline capsule revise` to --include them, or to --exclude what needs them.
+    --- exit 1
+    "#);
     sandbox.run("version release paper --store store").ok();
-    assert_snapshot!(sandbox.run("capsule export cut.arrow --store store -o out"), @"");
+    assert_snapshot!(sandbox.run("capsule export cut.arrow --store store -o out"), @r"
+    --- stderr
+    error: the capsule's Version 7929875891860f4818574b9c8a736b93fe92bc84629ba34e864ae464b6b96430 is gone: the store does not retain it
+    hint: The current generation has that content. Retain it with `frostline version retain NAME`.
+    --- exit 1
+    ");
     assert_eq!(names(), before);
 }
 
@@ -225,6 +244,11 @@ fn cite_and_view_need_only_the_capsule() {
         sandbox.run("capsule view paper.arrow").ok();
     }
     assert!(String::from_utf8(sandbox.read("paper.html")).unwrap().contains(&version));
-    assert_snapshot!(sandbox.run("capsule view paper.arrow -o paper.arrow"), @"");
+    assert_snapshot!(sandbox.run("capsule view paper.arrow -o paper.arrow"), @r"
+    --- stderr
+    error: paper.arrow exists and is not a capsule's page, so it was left as it is
+    hint: Choose another path with -o, or remove it first.
+    --- exit 1
+    ");
     sandbox.run("capsule cite paper.arrow").ok();
 }

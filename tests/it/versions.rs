@@ -43,7 +43,18 @@ fn entries_has_a_row_for_each_key() {
 #[test]
 fn an_old_revision_is_shown_until_nothing_keeps_it() {
     let sandbox = with_later_work();
-    assert_snapshot!(sandbox.run(&format!("show {GAP} --store store")), @"");
+    assert_snapshot!(sandbox.run(&format!("show {GAP} --store store")), @r"
+    id          oxides.records-1-5
+    revision    2  4728f85a473c0b4b6bf4525bba2bead12896c5bc9061b0326883ae5ed2cc369a
+    family      records
+    labels      BandGap
+    keys        oxides:gap-rutile:gap
+    properties  ev = 1.86
+    links out   GENERATED_BY to oxides.runs-1-7 (gap)
+    links in    USED from oxides.runs-1-10 (rutile)
+    history     2  4728f85a473c0b4b6bf4525bba2bead12896c5bc9061b0326883ae5ed2cc369a
+                1  381792abe5d0f0e0bd3f844cf964c7d1250e703c8a8d6270bd724ca6a860554c  in paper
+    ");
     let first = sandbox.run(&format!("show {GAP} --store store --version paper --json")).ok();
     let cited = format!("{}@{}", first.column("id")[0], &first.column("digest")[0][..8]);
     let show = || sandbox.run(&format!("show {cited} --store store --json"));
@@ -55,7 +66,13 @@ fn an_old_revision_is_shown_until_nothing_keeps_it() {
     assert!(would.ends_with("of 1 old generation.\n"), "{would}");
     assert_eq!(show().ok().rows()[0]["revision"], 1);
     assert_eq!(sandbox.run("gc --store store").ok().stdout, would.replace("Would free", "Freed"));
-    assert_snapshot!(show(), @"");
+    assert_snapshot!(show(), @r#"
+    --- stderr
+    error: the store has no revision 381792ab of "oxides.records-1-5"
+    hint: If `gc` has freed it, collecting the sources of that time brings it back.
+    hint: `frostline resolve oxides.records-1-5@381792ab --store store` tells what became of an id.
+    --- exit 1
+    "#);
     sandbox.run("check --store store").ok();
 }
 
@@ -63,14 +80,51 @@ fn an_old_revision_is_shown_until_nothing_keeps_it() {
 fn a_name_never_means_other_content() {
     let sandbox = with_later_work();
     sandbox.run("version retain later --store store").ok();
-    assert_snapshot!(sandbox.run("version list --store store"), @"");
-    assert_snapshot!(sandbox.run("version diff paper later --store store --format csv"), @"");
+    assert_snapshot!(sandbox.run("version list --store store"), @r"
+    name   digest
+    -----  ----------------------------------------------------------------
+    later  4efb6c2621050264f7340bea4b7d726f423826fc628990e8a4cc8c9ea6266953
+    paper  7929875891860f4818574b9c8a736b93fe92bc84629ba34e864ae464b6b96430
+    ");
+    assert_snapshot!(sandbox.run("version diff paper later --store store --format csv"), @r"
+    change,kind,id,differs,old_digest,new_digest
+    revised,entry,oxides.records-1-5,ev,381792abe5d0f0e0bd3f844cf964c7d1250e703c8a8d6270bd724ca6a860554c,4728f85a473c0b4b6bf4525bba2bead12896c5bc9061b0326883ae5ed2cc369a
+    added,entry,oxides.runs-1-11,,,823d4f9e44f077ad6b0a89147805e01ec7b5725259c6cfeffebe246c3befe75a
+    added,entry,oxides.structures-1-7,,,1216a0a7ee1231eb8d8f1245412fda81f8227a9c548452dbcd1ccb7b9b955e87
+    added,link,link:oxides.structures-1-7:GENERATED_BY:oxides.runs-1-11:structure,,,cae6143f5538dee9d1bbfa6f92bd09e09b25a5f56edfcfaeeead09bdc597f342
+    --- stderr
+    Entries: 2 added, 0 removed, 1 revised. Links: 1 added, 0 removed, 0 revised.
+    ");
     sandbox.run("version release paper --store store").ok();
-    assert_snapshot!(sandbox.run("version retain paper --store store"), @"");
-    assert_snapshot!(sandbox.run("version release paper --store store"), @"");
-    assert_snapshot!(sandbox.run("version retain ' ' --store store"), @"");
-    assert_snapshot!(sandbox.run("gc --store nowhere"), @"");
-    assert_snapshot!(sandbox.run("show nothing --store store"), @"");
+    assert_snapshot!(sandbox.run("version retain paper --store store"), @r#"
+    --- stderr
+    error: the name "paper" belongs to the Version 7929875891860f4818574b9c8a736b93fe92bc84629ba34e864ae464b6b96430, and can never mean 4efb6c2621050264f7340bea4b7d726f423826fc628990e8a4cc8c9ea6266953
+    hint: Choose another name.
+    --- exit 1
+    "#);
+    assert_snapshot!(sandbox.run("version release paper --store store"), @r#"
+    --- stderr
+    error: no Version is retained under the name "paper"
+    hint: The store retains: later.
+    --- exit 1
+    "#);
+    assert_snapshot!(sandbox.run("version retain ' ' --store store"), @r#"
+    --- stderr
+    error: " " cannot name a Version: use 1 to 200 bytes, with no control character and no space at either end
+    --- exit 1
+    "#);
+    assert_snapshot!(sandbox.run("gc --store nowhere"), @r"
+    --- stderr
+    error: there is no store at nowhere
+    hint: Check the path. `frostline collect` creates a store.
+    --- exit 1
+    ");
+    assert_snapshot!(sandbox.run("show nothing --store store"), @r#"
+    --- stderr
+    error: the newest generation has no entry with the id or key "nothing"
+    hint: `frostline resolve nothing --store store` tells what became of an id.
+    --- exit 1
+    "#);
 }
 
 #[test]
@@ -105,13 +159,17 @@ fn resolve_tells_what_became_of_each_id() {
     );
     assert_eq!(fates(&sandbox, &[&link]), [format!("live {link}")]);
     sandbox.run("collect jobs.jsonl --into store --prune").ok();
-    assert_snapshot!(sandbox.run(&format!("show {brookite} --store store")).ok().stderr, @"");
+    assert_snapshot!(sandbox.run(&format!("show {brookite} --store store")).ok().stderr, @r"
+    warning: the newest generation lacks this entry; here is its last readable revision
+    ");
     sandbox.run(&format!("ledger join store.ids.sqlite oxides:relax-anatase:energy {rutile}")).ok();
     assert_eq!(
         fates(&sandbox, &[&brookite, &link, &anatase]),
         ["gone -", "gone -", &format!("merged {rutile}")]
     );
-    assert_snapshot!(sandbox.run("check --store store").ok().stderr, @"");
+    assert_snapshot!(sandbox.run("check --store store").ok().stderr, @r"
+    The ledger has bound 1 key anew; the next collect takes that up.
+    ");
 }
 
 #[test]
@@ -119,7 +177,10 @@ fn a_minted_id_moves_to_the_ledger() {
     let sandbox = Sandbox::new();
     sandbox.write("jobs.jsonl", r#"{"workspace":"w","job":"j"}"#);
     sandbox.run("collect jobs.jsonl --into store").ok();
-    assert_snapshot!(sandbox.run("version retain early --store store").ok().stderr, @"");
+    assert_snapshot!(sandbox.run("version retain early --store store").ok().stderr, @r#"
+    Retained the Version "early".
+    warning: it has 1 store-minted id, so a rebuild may not give this Version again
+    "#);
     sandbox.run("key new").ok();
     sandbox.run("collect jobs.jsonl --into store").ok();
     assert_eq!(fates(&sandbox, &["w-1-1", "w-1-2"]), ["moved w.runs-1-1", "never-issued -"]);
@@ -133,9 +194,8 @@ fn check_finds_a_damaged_object() {
     );
     let mut objects = vec![sandbox.path("store/objects")];
     while let Some(folder) = objects.iter().position(|path| path.is_dir()) {
-        objects.extend(
-            fs::read_dir(objects.swap_remove(folder)).unwrap().map(|it| it.unwrap().path()),
-        );
+        let children = fs::read_dir(objects.swap_remove(folder)).unwrap();
+        objects.extend(children.map(|child| child.unwrap().path()));
     }
     let largest = objects.iter().max_by_key(|path| path.metadata().unwrap().len()).unwrap();
     let mut bytes = fs::read(largest).unwrap();
@@ -154,10 +214,20 @@ fn check_and_resolve_refuse_a_ledger_that_is_missing_or_behind() {
     let sandbox = collected("");
     sandbox.copy("store.ids.sqlite", "old.sqlite");
     sandbox.run("collect later.jsonl --into store").ok();
-    assert_snapshot!(sandbox.run("check --store store --id-ledger old.sqlite"), @"");
+    assert_snapshot!(sandbox.run("check --store store --id-ledger old.sqlite"), @r"
+    --- stderr
+    error: the store contradicts the ledger old.sqlite: it saw segment 3, and the ledger ends at segment 2; restore the ledger from git
+    hint: To restore it, set any present file aside and run `git restore --source=HEAD -- old.sqlite`.
+    --- exit 1
+    ");
     sandbox.run("resolve x --store store --id-ledger old.sqlite").refused();
     fs::remove_file(sandbox.path("store.ids.sqlite")).unwrap();
-    assert_snapshot!(sandbox.run("check --store store"), @"");
+    assert_snapshot!(sandbox.run("check --store store"), @r"
+    --- stderr
+    error: there is no ledger at store.ids.sqlite
+    hint: Restore it, name it with --id-ledger, or use the store alone with --no-id-ledger.
+    --- exit 1
+    ");
     let alone = sandbox.run("check --store store --no-id-ledger").ok().stdout;
     assert!(alone.ends_with("It was not compared with a ledger.\n"));
 }
@@ -178,8 +248,18 @@ fn check_finds_an_id_that_the_ledger_did_not_give() {
         store.publish(&draft.build().unwrap(), &publication).unwrap();
         sandbox.run("check --store store")
     };
-    assert_snapshot!(misplace(1), @"");
-    assert_snapshot!(misplace(99), @"");
+    assert_snapshot!(misplace(1), @r#"
+    --- stderr
+    error: the newest generation gives the key "oxides:other" the id oxides.runs-1-1, which the ledger never bound it to
+    hint: Cite no id from this store. Collect its sources into a new one, with this ledger.
+    --- exit 1
+    "#);
+    assert_snapshot!(misplace(99), @r"
+    --- stderr
+    error: the newest generation has the id oxides.runs-1-99, which the ledger never issued
+    hint: Cite no id from this store. Collect its sources into a new one, with this ledger.
+    --- exit 1
+    ");
 }
 
 #[test]
@@ -188,9 +268,18 @@ fn a_collect_that_breaks_an_ontology_changes_nothing() {
     let ledger = sandbox.read("store.ids.sqlite");
     let later = String::from_utf8(sandbox.read("later.jsonl")).unwrap();
     sandbox.write("bad.jsonl", later.replace("1.86", "\"wide\""));
-    assert_snapshot!(sandbox.run("collect bad.jsonl --into store"), @"");
+    assert_snapshot!(sandbox.run("collect bad.jsonl --into store"), @r#"
+    --- stderr
+    error: the entry "oxides:gap-rutile:gap" breaks ontology "oxides": Quantity must have float in "ev", not text
+    --- exit 1
+    "#);
     sandbox.write("bad.toml", "name = 'bad'\nversion = 1\n");
-    assert_snapshot!(sandbox.run("collect later.jsonl --into store --ontology bad.toml"), @"");
+    assert_snapshot!(sandbox.run("collect later.jsonl --into store --ontology bad.toml"), @r"
+    --- stderr
+    error: cannot read the ontology bad.toml
+    caused by: line 2: invalid type: integer `1`, expected a string
+    --- exit 1
+    ");
     assert_eq!(sandbox.read("store.ids.sqlite"), ledger);
     assert_eq!(sandbox.run("version diff paper --store store --format jsonl").ok().stdout, "");
 }

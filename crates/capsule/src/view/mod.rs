@@ -60,7 +60,7 @@ fn notices(sample: &Sample, counts: &Counts) -> String {
     if !cut.is_empty() {
         let _ = write!(
             html,
-            "<p class=notice>The counts cover the whole capsule. The table and the drawing hold the \
+            "<p class=notice>The counts cover the whole capsule. The table and the drawing favour the \
              rows nearest the roots, and leave out {cut}. The capsule file has them all: open it \
              with <code>frostline capsule show</code> or any Arrow reader.</p>"
         );

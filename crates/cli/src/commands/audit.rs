@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use frostline_collect::{Auditor, Resolver};
+use frostline_collect::audit::{Auditor, Resolver};
 use frostline_ledger::{Book, LedgerError};
 use frostline_store::Store;
 use indicatif::DecimalBytes;

@@ -1,4 +1,4 @@
-use frostline_collect::AuditError;
+use frostline_collect::audit::AuditError;
 
 use super::for_error;
 
