@@ -5,18 +5,20 @@
 
 mod compare;
 mod key;
+mod view;
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
-use frostline_store::{Link, Node, Value, ValueRef};
+use frostline_store::{Link, Node, Value};
 
 pub(crate) use self::compare::{Comparator, equals, order};
 pub(crate) use self::key::push_key;
+pub(crate) use self::view::View;
 use crate::error::{Fault, Result};
 use crate::pool::{Pool, Reservation};
-use crate::types::{Kinds, Type};
+use crate::types::Type;
 
 /// The most bytes that a value may leave unpaid.
 const SMALL: usize = 512;
@@ -52,23 +54,6 @@ pub enum Datum {
     Link(Link),
     /// Entries and links in turn, beginning and ending with an entry.
     Path(List),
-}
-
-/// A borrowed [`Datum`], which can also point into an Arrow column.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum View<'a> {
-    Null,
-    Bool(bool),
-    Int(i64),
-    Float(f64),
-    Text(&'a str),
-    Date(i32),
-    Timestamp(i64),
-    List(&'a List),
-    Map(&'a Map),
-    Node(Node),
-    Link(Link),
-    Path(&'a List),
 }
 
 /// Shared text. It dereferences to `str`.
@@ -280,81 +265,5 @@ impl Datum {
 impl From<Option<bool>> for Datum {
     fn from(truth: Option<bool>) -> Self {
         truth.map_or(Self::Null, Self::Bool)
-    }
-}
-
-impl<'a> View<'a> {
-    /// `None` for a list or map, which has to be decoded first.
-    #[inline]
-    pub(crate) fn of_stored(value: ValueRef<'a>) -> Option<Self> {
-        Some(match value {
-            ValueRef::Null => Self::Null,
-            ValueRef::Bool(value) => Self::Bool(value),
-            ValueRef::Int(value) => Self::Int(value),
-            ValueRef::Float(value) => Self::Float(value),
-            ValueRef::Text(text) => Self::Text(text),
-            ValueRef::Date(days) => Self::Date(days),
-            ValueRef::Timestamp(micros) => Self::Timestamp(micros),
-            ValueRef::List(_) | ValueRef::Map(_) => return None,
-        })
-    }
-
-    #[inline]
-    pub(crate) fn kind(self) -> Kinds {
-        match self {
-            Self::Null => Kinds::NULL,
-            Self::Bool(_) => Kinds::BOOL,
-            Self::Int(_) => Kinds::INT,
-            Self::Float(_) => Kinds::FLOAT,
-            Self::Text(_) => Kinds::TEXT,
-            Self::Date(_) => Kinds::DATE,
-            Self::Timestamp(_) => Kinds::TIMESTAMP,
-            Self::List(_) => Kinds::LIST,
-            Self::Map(_) => Kinds::MAP,
-            Self::Node(_) => Kinds::NODE,
-            Self::Link(_) => Kinds::LINK,
-            Self::Path(_) => Kinds::PATH,
-        }
-    }
-
-    pub(crate) fn is_null(self) -> bool {
-        matches!(self, Self::Null)
-    }
-
-    #[inline]
-    pub(crate) fn to_datum(self, pool: &Pool) -> Result<Datum> {
-        Ok(match self {
-            Self::Null => Datum::Null,
-            Self::Bool(value) => Datum::Bool(value),
-            Self::Int(value) => Datum::Int(value),
-            Self::Float(value) => Datum::Float(value),
-            Self::Text(text) => Datum::text(text, pool)?,
-            Self::Date(days) => Datum::Date(days),
-            Self::Timestamp(micros) => Datum::Timestamp(micros),
-            Self::List(items) => Datum::List(items.clone()),
-            Self::Map(fields) => Datum::Map(fields.clone()),
-            Self::Node(node) => Datum::Node(node),
-            Self::Link(link) => Datum::Link(link),
-            Self::Path(steps) => Datum::Path(steps.clone()),
-        })
-    }
-
-    /// About how many bytes it takes to write this out.
-    pub(crate) fn unfolded_bytes(self) -> usize {
-        match self {
-            Self::Text(text) => text.len(),
-            Self::List(items) | Self::Path(items) => items.0.size.unfolded,
-            Self::Map(fields) => fields.0.size.unfolded,
-            _ => 0,
-        }
-    }
-
-    /// This as one of the three truth values.
-    pub(crate) fn truth(self) -> Result<Option<bool>> {
-        match self {
-            Self::Bool(value) => Ok(Some(value)),
-            Self::Null => Ok(None),
-            other => Err(Kinds::BOOL.wanted_by("a condition", other.kind())),
-        }
     }
 }

@@ -2,6 +2,7 @@
 
 use open_cypher::ast::{self, ClauseKind};
 
+use super::limits::MAX_COLUMNS;
 use super::{Branch, Clause, Form, Item, Lowering, Name, Projection, Query, unsupported};
 use crate::error::{Fault, Result};
 
@@ -85,6 +86,10 @@ impl Lowering<'_> {
     }
 
     fn projection(&mut self, clause: &ast::ProjectionClause) -> Result<Projection> {
+        if let Some(item) = clause.items.get(MAX_COLUMNS) {
+            let message = format!("there are over {MAX_COLUMNS} columns");
+            return Err(Fault::TooLarge.at(item.span.into(), message));
+        }
         let skip = clause.skip.as_ref().or(clause.offset.as_ref());
         let mut projection = Projection {
             distinct: is_distinct(clause.quantifier.as_ref()),

@@ -6,9 +6,10 @@ use crate::error::{Fault, Result};
 
 const MAX_BYTES: usize = 1 << 20;
 const MAX_TOKENS: usize = 50_000;
-/// Each of these can deepen the parser's tree by one, and dropping the tree recurses.
+/// Each of these can deepen the parser's tree, which is dropped recursively, or make it look ahead.
 const MAX_OPERATORS: usize = 4_000;
 const MAX_NESTING: usize = 48;
+pub(super) const MAX_COLUMNS: usize = 2_000;
 /// The deepest expression, counting each operator of a chain other than `AND` and `OR`.
 pub(super) const MAX_DEPTH: usize = 100;
 
@@ -26,7 +27,7 @@ pub(super) fn check(text: &str) -> Result<Vec<Token>> {
         use TokenKind::*;
         match token.kind {
             Whitespace | LineComment | BlockComment => continue,
-            Comma | Colon | Identifier | EscapedIdentifier | Parameter | String => {}
+            Comma | Identifier | EscapedIdentifier | Parameter | String => {}
             Integer | HexInteger | OctalInteger | Float => {}
             RightParen | RightBracket | RightBrace => nesting = nesting.saturating_sub(1),
             LeftParen | LeftBracket | LeftBrace => {

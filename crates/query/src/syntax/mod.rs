@@ -1,8 +1,10 @@
 //! From text to a small tree of what was written. Only this module knows the parser library.
 
 mod clauses;
+mod complaints;
 mod expressions;
 mod limits;
+mod operators;
 mod patterns;
 mod source;
 
@@ -17,12 +19,15 @@ use crate::error::{Fault, Place, QueryError, Result};
 use crate::functions::Function;
 
 pub(crate) fn parse(text: &str) -> Result<(Query, Arc<Source>)> {
+    // Text from a file may begin with a byte-order mark. Spaces keep every offset as it was.
+    let spaced = text.strip_prefix('\u{feff}').map(|rest| format!("   {rest}"));
+    let text = spaced.as_deref().unwrap_or(text);
     let tokens =
         limits::check(text).map_err(|error| error.in_source(&Source::new(text, &[]).into()))?;
     let source = Arc::new(Source::new(text, &tokens));
     let query = open_cypher::parse(&source.for_parser())
         .map_err(|errors| match errors.diagnostics() {
-            [first, ..] => Fault::Syntax.at(first.primary_span.into(), &first.message),
+            [first, ..] => complaints::reword(first, &source, &tokens),
             [] => Fault::Syntax.error("this is not a query"),
         })
         .and_then(|parsed| Lowering { source: &source, depth: 0 }.program(&parsed.program));

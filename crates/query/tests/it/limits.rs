@@ -22,6 +22,7 @@ fn long_or_deep_text_is_refused() {
         nest("", "{}", ".a", 3_990),
         nest("", "n:A", "|A", 3_990),
         format!("[{}]", nest("1, ", "1", "", 30_000)),
+        nest("1, ", "1", "", 2_000),
         format!("'{}'", "a".repeat(1 << 20)),
         format!("1 AS a {} RETURN a", "WITH a ".repeat(300)),
     ] {

@@ -76,9 +76,12 @@ pub(crate) static LIBRARY: LazyLock<Generation> = LazyLock::new(|| {
 pub(crate) static LARGE: LazyLock<Generation> = LazyLock::new(|| {
     const ENTRIES: usize = 36_000;
     let entry = |n: usize| {
-        let name =
-            if n % 11 == 0 { Value::Null } else { text(["ab", "", "bé", "cabab", "b"][n % 5]) };
-        let x = Value::Float(if n % 97 == 0 { f64::NAN } else { (n % 13) as f64 / 4.0 });
+        let name = if n.is_multiple_of(11) {
+            Value::Null
+        } else {
+            text(["ab", "", "bé", "cabab", "b"][n % 5])
+        };
+        let x = Value::Float(if n.is_multiple_of(97) { f64::NAN } else { (n % 13) as f64 / 4.0 });
         let odd = if n < 35_000 { Value::Int(n as i64 % 3) } else { text("1") };
         ("Item", vec![("n", Value::Int(n as i64)), ("name", name), ("x", x), ("odd", odd)])
     };
