@@ -6,7 +6,7 @@
 //! - [`freeze`] and [`freeze_to`] write rows and their [`Context`] as a capsule.
 //! - [`Page`] lists rows a page at a time, [`explain`] follows one row back to its root, and
 //!   [`diff`] compares two selections.
-//! - [`Citation`] cites a capsule, and [`view`] shows one as an HTML page.
+//! - [`Citation`] cites a capsule, and [`view()`] shows one as an HTML page.
 //!
 //! Opening a capsule checks its metadata against its fingerprint. Rows are checked as they are
 //! read, a [`Run`] at a time, so a page costs a page. The fingerprint is no signature: only

@@ -13,7 +13,7 @@ use serde_json::json;
 use self::sample::Sample;
 use crate::{Capsule, CapsuleError, Context, Counts, Rows, Section};
 
-/// How every page from [`view`] begins, which tells it from a file that should not be replaced.
+/// How every page from [`view()`] begins, which tells it from a file that should not be replaced.
 pub const VIEW_START: &str = concat!(
     "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
     "<meta name=\"generator\" content=\"Frostline\">\n",
