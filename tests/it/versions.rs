@@ -159,17 +159,13 @@ fn resolve_tells_what_became_of_each_id() {
     );
     assert_eq!(fates(&sandbox, &[&link]), [format!("live {link}")]);
     sandbox.run("collect jobs.jsonl --into store --prune").ok();
-    assert_snapshot!(sandbox.run(&format!("show {brookite} --store store")).ok().stderr, @r"
-    warning: the newest generation lacks this entry; here is its last readable revision
-    ");
+    assert_snapshot!(sandbox.run(&format!("show {brookite} --store store")).ok().stderr, @"warning: the newest generation lacks this entry; here is its last readable revision");
     sandbox.run(&format!("ledger join store.ids.sqlite oxides:relax-anatase:energy {rutile}")).ok();
     assert_eq!(
         fates(&sandbox, &[&brookite, &link, &anatase]),
         ["gone -", "gone -", &format!("merged {rutile}")]
     );
-    assert_snapshot!(sandbox.run("check --store store").ok().stderr, @r"
-    The ledger has bound 1 key anew; the next collect takes that up.
-    ");
+    assert_snapshot!(sandbox.run("check --store store").ok().stderr, @"The ledger has bound 1 key anew; the next collect takes that up.");
 }
 
 #[test]
