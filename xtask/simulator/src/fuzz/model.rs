@@ -4,7 +4,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, bail, ensure};
-use frostline_key::LinkId;
 
 use super::sources::{Sources, public_id};
 use crate::reading::{Bindings, Content, Graph};
@@ -98,7 +97,7 @@ impl Ids {
         for (id, entry) in &graph.entries {
             ensure!(!entry.keys.is_empty(), "{id} has no key");
             for key in &entry.keys {
-                ensure!(ids.insert(key, id.as_str()).is_none(), "{key} has two ids");
+                ensure!(ids.insert(key.as_str(), id.as_str()).is_none(), "{key} has two ids");
                 let (found, meant) = (&entry.content, contents.get(key));
                 ensure!(Some(found) == meant, "{id} holds {found:?}, but {key} is {meant:?}");
                 let public = public_id(key);
@@ -110,15 +109,11 @@ impl Ids {
             }
             ensure!(entry.is_stable || !self.issued.contains(id), "the store minted {id}");
         }
-        let missing: Vec<_> = contents.keys().filter(|key| !ids.contains_key(key)).collect();
+        let missing: Vec<_> =
+            contents.keys().filter(|key| !ids.contains_key(key.as_str())).collect();
         ensure!(missing.is_empty(), "the store lacks {missing:?}");
 
-        let meant = sources.links();
-        let meant = meant.iter().map(|(from, link_type, to, discriminator)| {
-            LinkId::new(ids[from], link_type, ids[to], discriminator).to_string()
-        });
-        let (meant, found): (BTreeSet<_>, _) =
-            (meant.collect(), graph.links.keys().cloned().collect());
+        let (meant, found) = (sources.links(&ids), graph.links.keys().cloned().collect());
         let (missing, extra) = (&meant - &found, &found - &meant);
         ensure!(meant == found, "the store lacks the links {missing:?}, and adds {extra:?}");
         Ok(())

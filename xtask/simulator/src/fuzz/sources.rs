@@ -7,6 +7,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use frostline_collect::Source;
+use frostline_key::{Digest, LinkId, compare_ids};
 use frostline_store::Value;
 use serde_json::json;
 
@@ -40,13 +41,20 @@ struct Output {
     family: &'static str,
     value: i64,
     is_product: bool,
+    content_id: Option<Digest>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+enum Input {
+    Key(String),
+    Id(String),
+    ContentId(Digest),
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
 struct Job {
     value: i64,
-    /// Keys, by role.
-    inputs: BTreeMap<&'static str, String>,
+    inputs: BTreeMap<&'static str, Input>,
     outputs: BTreeMap<&'static str, Output>,
 }
 
@@ -65,11 +73,12 @@ pub(super) struct Sources {
     rows: Option<BTreeMap<usize, Row>>,
 }
 
-/// A link from one key to another, with its type and discriminator.
-pub(super) type KeyLink = (String, &'static str, String, String);
-
 fn workspace_of(key: &str) -> &str {
     key.split(':').next().unwrap_or_default()
+}
+
+fn content_id(random: &mut Random) -> Digest {
+    Digest([random.of([1, 2]); 32])
 }
 
 fn row_key(name: usize) -> String {
@@ -88,6 +97,18 @@ impl Variety {
 
     fn run_key(self, random: &mut Random) -> String {
         format!("{}:{}", random.of(WORKSPACES), random.below(self.jobs))
+    }
+
+    fn input(self, random: &mut Random) -> Input {
+        let key = self.any_key(random);
+        match random.below(5) {
+            0 => Input::ContentId(content_id(random)),
+            1 => Input::Id(
+                public_id(&key)
+                    .unwrap_or_else(|| format!("demo.records-1-{}", 1 + random.below(6))),
+            ),
+            _ => Input::Key(key),
+        }
     }
 
     fn any_key(self, random: &mut Random) -> String {
@@ -176,32 +197,46 @@ impl Sources {
         contents
     }
 
-    /// The links whose ends are both there.
-    pub(super) fn links(&self) -> BTreeSet<KeyLink> {
-        let (contents, mut links) = (self.contents(), BTreeSet::new());
-        let mut link = |from: &str, link_type, to: &str, discriminator: &str| {
-            if contents.contains_key(to) {
-                links.insert((from.into(), link_type, to.into(), discriminator.into()));
+    /// The ids of the links whose ends are both there, given each key's id.
+    pub(super) fn links(&self, ids: &BTreeMap<&str, &str>) -> BTreeSet<String> {
+        let (id_of, mut links) = (|key: &str| ids.get(key).copied(), BTreeSet::new());
+        let find = |input: &Input| match input {
+            Input::Key(key) => id_of(key),
+            Input::Id(id) => ids.values().copied().find(|other| other == id),
+            Input::ContentId(wanted) => {
+                let keys = self.jobs.iter().flat_map(|(run, job)| {
+                    let outputs = job.outputs.iter().filter(|it| it.1.content_id == Some(*wanted));
+                    outputs.map(move |(role, _)| format!("{run}:{role}"))
+                });
+                keys.filter_map(|key| id_of(&key)).min_by(|a, b| compare_ids(a, b))
             }
         };
+        let mut link = |from: &str, link_type, to: Option<&str>, discriminator: &str| {
+            links.extend(
+                to.map(|to| LinkId::new(ids[from], link_type, to, discriminator).to_string()),
+            );
+        };
         for (run, job) in &self.jobs {
-            for (role, input) in job.inputs.iter().filter(|it| contents.contains_key(it.1)) {
-                let producer = input.split(':').take(2).collect::<Vec<_>>().join(":");
-                link(run, "INFORMED_BY", &producer, role);
-                if producer != *input {
-                    link(run, "USED", input, role);
+            for (role, input) in job.inputs.iter().filter(|it| find(it.1).is_some()) {
+                if let Input::Key(key) = input {
+                    let producer = key.split(':').take(2).collect::<Vec<_>>().join(":");
+                    link(run, "INFORMED_BY", id_of(&producer), role);
+                    if producer == *key {
+                        continue;
+                    }
                 }
+                link(run, "USED", find(input), role);
             }
             for (role, output) in &job.outputs {
                 let key = format!("{run}:{role}");
-                link(&key, "GENERATED_BY", run, role);
+                link(&key, "GENERATED_BY", id_of(run), role);
                 if let Some(start) = job.inputs.get("start").filter(|_| output.is_product) {
-                    link(&key, "DERIVED_FROM", start, &format!("{key}<start"));
+                    link(&key, "DERIVED_FROM", find(start), &format!("{key}<start"));
                 }
             }
         }
         for (name, Row { link: (link_type, to), .. }) in self.rows.iter().flatten() {
-            link(&row_key(*name), link_type, to, "");
+            link(&row_key(*name), link_type, id_of(to), "");
         }
         links
     }
@@ -253,11 +288,12 @@ impl Job {
             0 => self.value = variety.value(random),
             1 => _ = self.inputs.remove(input),
             2 => _ = self.outputs.remove(role),
-            3..=5 => _ = self.inputs.insert(input, variety.any_key(random)),
+            3..=5 => _ = self.inputs.insert(input, variety.input(random)),
             _ => {
                 let family = if (role == "c") != random.one_in(20) { "shapes" } else { "records" };
                 let (value, is_product) = (variety.value(random), random.one_in(3));
-                self.outputs.insert(role, Output { family, value, is_product });
+                let content_id = random.one_in(2).then(|| content_id(random));
+                self.outputs.insert(role, Output { family, value, is_product, content_id });
             }
         }
     }
@@ -266,8 +302,12 @@ impl Job {
         let (workspace, job) = key.split_once(':').unwrap_or_default();
         let mut line =
             json!({"workspace": workspace, "job": job, "properties": {"value": self.value}});
-        for (&role, key) in &self.inputs {
-            line["inputs"][role] = json!({"key": key});
+        for (&role, input) in &self.inputs {
+            line["inputs"][role] = match input {
+                Input::Key(key) => json!({"key": key}),
+                Input::Id(id) => json!({"id": id}),
+                Input::ContentId(content_id) => json!({"content_id": content_id}),
+            };
         }
         for (&role, output) in &self.outputs {
             let is_product = output.is_product && self.inputs.contains_key("start");
@@ -277,6 +317,7 @@ impl Job {
                 "properties": {"value": output.value},
                 "id": public_id(&format!("{key}:{role}")),
                 "file": (role == "log").then(|| output.file()),
+                "content_id": output.content_id,
                 "product_of": is_product.then_some(["start"]),
             });
         }
