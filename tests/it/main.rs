@@ -10,6 +10,7 @@ mod collect;
 mod command_line;
 mod httk;
 mod ledger;
+mod limits;
 mod promise;
 mod publishing;
 mod query;

@@ -96,6 +96,12 @@ impl Sandbox {
         self.program(binary::path(), arguments)
     }
 
+    /// Like [`Self::command`], with at most 512 MiB of memory and 20 seconds of processor time.
+    pub(crate) fn capped(&self, arguments: &str) -> Invocation<'_> {
+        let script = format!("ulimit -d 524288 && ulimit -t 20 && exec \"$0\" {arguments} \"$@\"");
+        self.program("sh", "-c").arg(script).arg(binary::path()).env("RAYON_NUM_THREADS", "2")
+    }
+
     /// Another program, such as `git`, in the same surroundings.
     pub(crate) fn program(&self, program: impl AsRef<OsStr>, arguments: &str) -> Invocation<'_> {
         let mut command = Command::new(program);
