@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
@@ -15,7 +16,12 @@ const VALIDATE: &str = "capsule validate paper.arrow --store store";
 const RERUN: &str = "oxides:gap-rutile:gap";
 
 pub(crate) fn run(_: &[String]) -> Result<()> {
-    let demo = Demo(Example::new(shell::frostline()?, shell::scratch("demo")?)?);
+    run_with(shell::frostline()?, shell::scratch("demo")?)
+}
+
+pub(crate) fn run_with(binary: PathBuf, folder: PathBuf) -> Result<()> {
+    fs::create_dir_all(&folder)?;
+    let demo = Demo(Example::new(binary, folder)?);
     println!("Working in {}", demo.0.folder.display());
 
     step("1. Collect ten jobs, and retain the result as the Version `paper`");

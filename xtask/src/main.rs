@@ -5,6 +5,7 @@ mod demo;
 mod example;
 mod interop;
 mod layering;
+mod package;
 mod parsers;
 mod python;
 mod servers;
@@ -36,6 +37,7 @@ const TASKS: &[Task] = &[
     ("demo", "Run the main job on the example campaign, and check each claim", demo::run),
     ("interop", "[NAME]...  Check Frostline against other programs, from PyPI", interop::run),
     ("bench", "[GROUP]... [--rows N]  Time Frostline beside its peers, from PyPI", bench::run),
+    ("package", "Package every crate, then install the command and try it", package::run),
     ("servers", "COMMAND...  Run a command beside a PostgreSQL and an S3 server", servers::run),
     ("layering", "Check that each crate depends only on what it may know", layering::run),
     ("python", "Check the Python in this tree with ruff and mypy", python::run),

@@ -1,0 +1,57 @@
+//! Packages every crate, and installs and tries the command as a user outside this checkout would.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::Result;
+use serde_json::Value;
+
+use crate::demo;
+use crate::shell::{self, Run, cargo, heading};
+
+pub(crate) fn run(_: &[String]) -> Result<()> {
+    // Cargo builds each package alone, from its archive, with only its own dependencies.
+    heading("packages");
+    cargo("package --workspace --locked").run()?;
+    // Outside the workspace, so that cargo finds none of its manifests.
+    let scratch = tempfile::tempdir()?;
+
+    heading("installing from the packages");
+    let mut install = installer(&scratch.path().join("packaged"));
+    for name in published_crates()? {
+        let package = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+        let archive = shell::target().join(format!("package/{package}.crate"));
+        Command::new("tar").arg("-xzf").arg(archive).current_dir(scratch.path()).run()?;
+        let folder = scratch.path().join(package);
+        if name == "frostline-cli" {
+            // Its lock file has the checksums of archives that no registry holds yet.
+            fs::remove_file(folder.join("Cargo.lock"))?;
+            install.arg("--path").arg(folder);
+        } else {
+            install.arg("--config").arg(format!("patch.crates-io.{name}.path={folder:?}"));
+        }
+    }
+    install.run()?;
+    demo::run_with(scratch.path().join("packaged/bin/frostline"), scratch.path().join("a"))?;
+
+    heading("installing from git");
+    let mut install = installer(&scratch.path().join("cloned"));
+    let url = format!("file://{}", shell::root().display());
+    install.args(["--locked", "--git", &url, "frostline-cli"]).run()?;
+    demo::run_with(scratch.path().join("cloned/bin/frostline"), scratch.path().join("b"))
+}
+
+fn installer(root: &Path) -> Command {
+    let mut install = cargo("install --debug --target-dir");
+    install.arg(shell::target()).arg("--root").arg(root);
+    install
+}
+
+fn published_crates() -> Result<Vec<String>> {
+    let metadata = cargo("metadata --no-deps --format-version 1").read()?;
+    let metadata: Value = serde_json::from_str(&metadata)?;
+    let packages = metadata["packages"].as_array().into_iter().flatten();
+    let published = packages.filter(|package| package["publish"].is_null());
+    Ok(published.filter_map(|package| Some(package["name"].as_str()?.to_owned())).collect())
+}
