@@ -1,6 +1,5 @@
 //! End-to-end tests: each module runs the `frostline` binary as a user would.
 #![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
-#![allow(dead_code)]
 
 mod harness;
 
@@ -8,6 +7,7 @@ mod backends;
 mod campaign;
 mod collect;
 mod command_line;
+mod golden;
 mod httk;
 mod ledger;
 mod limits;

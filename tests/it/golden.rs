@@ -1,0 +1,47 @@
+//! Files that each released format wrote. They stay here for good, and are never made again.
+
+use crate::harness::{Sandbox, workspace};
+
+const PAPER: &str = "1cc721e2a9573814de7fd5d56a2c1a06ef821e7f1558de76e8dac8e12c58d4d1";
+const HEAD: &str = "aeaea5364f180dd4081096b83918304053aa8379feef299956b3d9e18b9eb3ba";
+
+/// The example campaign with local evidence, an ontology, public ids, a departed entry and a
+/// pending input, as the Version `paper` and one later generation.
+fn format_1() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.copy(workspace().join("docs/example"), ".");
+    sandbox.copy(workspace().join("tests/golden/format-1"), ".");
+    sandbox
+}
+
+#[test]
+fn format_1_reads_whole() {
+    let sandbox = format_1();
+    sandbox.run("check --store store").ok();
+    sandbox.run("capsule validate paper.arrow --store store").ok();
+    sandbox.run("version retain head --store store").ok();
+    let versions = sandbox.run("version list --store store --format jsonl").ok();
+    assert_eq!(versions.column("digest"), [HEAD, PAPER]);
+
+    let selector = "--key oxides:compare:finding --id 10.5555/b --depth 3";
+    sandbox
+        .run(&format!("slice freeze --store store --version paper {selector} -o new.arrow"))
+        .ok();
+    assert!(sandbox.read("new.arrow") == sandbox.read("paper.arrow"));
+}
+
+#[test]
+fn format_1_can_be_collected_into() {
+    let sandbox = format_1();
+    sandbox.run("key new").ok();
+    let before = (sandbox.read("store/head.json"), sandbox.read("store.ids.sqlite"));
+    sandbox.run("collect tables.toml later.jsonl --into store --keep-files").ok();
+    assert!((sandbox.read("store/head.json"), sandbox.read("store.ids.sqlite")) == before);
+
+    let awaited =
+        r#"{"workspace":"oxides","job":"not-yet","outputs":{"structure":{"family":"records"}}}"#;
+    sandbox.command("collect - --into store").stdin(awaited).run().ok();
+    let links = sandbox
+        .run("slice show --store store --key oxides:waiting --depth 1 --kind link --format jsonl");
+    assert_eq!(links.ok().rows().len(), 2, "USED and INFORMED_BY");
+}
