@@ -1,7 +1,7 @@
 //! Signing keys, their seed files, and the names of their public halves.
 
 use std::fmt;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -13,6 +13,7 @@ use frostline_key::Digest;
 use ring::signature::{Ed25519KeyPair, KeyPair};
 
 use crate::crypto::{random, sha256};
+use crate::folder::{create_folder, sync_folder};
 
 pub(crate) fn decode_base64<const N: usize>(text: &[u8]) -> Option<[u8; N]> {
     BASE64.decode(text).ok()?.try_into().ok()
@@ -125,7 +126,7 @@ impl SigningKey {
         let failed = |source| SeedError::Write { path: path.into(), source };
         let seed = random().map_err(|error| failed(io::Error::other(error)))?;
         let folder = std::path::absolute(path).map_err(failed)?.with_file_name("");
-        fs::create_dir_all(&folder).map_err(failed)?;
+        create_folder(&folder).map_err(failed)?;
         // The file gets its name last, so that a crash leaves a whole key or none.
         let mut file =
             tempfile::NamedTempFile::with_prefix_in(".frostline-", &folder).map_err(failed)?;
@@ -135,7 +136,7 @@ impl SigningKey {
             io::ErrorKind::AlreadyExists => SeedError::Exists(path.into()),
             _ => failed(failure.error),
         })?;
-        File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
+        sync_folder(&folder).map_err(failed)?;
         Ok(Self::from_seed(seed))
     }
 

@@ -26,6 +26,7 @@ mod checkpoint;
 pub mod conformance;
 mod crypto;
 mod damage;
+pub mod folder;
 mod keys;
 mod memory;
 mod record;

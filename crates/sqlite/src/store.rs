@@ -1,11 +1,10 @@
 //! The segment store on a file.
 
 use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::ErrorKind;
 use std::path::{self, PathBuf};
 use std::time::Duration;
 
+use frostline_segment::folder::sync_folder;
 use frostline_segment::{Append, Position, SegmentStore, StoreError, Visitor};
 use tempfile::TempDir;
 
@@ -14,9 +13,6 @@ use crate::git::{GitError, GitPath};
 use crate::lock::Lock;
 use crate::paths::{folder_of, follow_links, with_suffix};
 use crate::{read, write};
-
-const CANNOT_SYNC: [ErrorKind; 3] =
-    [ErrorKind::PermissionDenied, ErrorKind::ReadOnlyFilesystem, ErrorKind::InvalidInput];
 
 /// A handle on a ledger file, which need not exist yet.
 ///
@@ -82,11 +78,7 @@ impl SegmentStore for SqliteStore {
         read::read(&mut file, from, visitor).map_err(|failure| failure.0)?;
         // A writer may have died between its commit and its sync of the folder. A power cut would
         // then take back ids that this read is about to show.
-        match File::open(folder_of(&path)).and_then(|folder| folder.sync_all()) {
-            // Such a folder is not one that writers commit in.
-            Err(error) if CANNOT_SYNC.contains(&error.kind()) => Ok(()),
-            synced => Ok(synced?),
-        }
+        Ok(sync_folder(folder_of(&path))?)
     }
 
     fn append(&mut self, append: Append<'_>) -> Result<(), StoreError> {

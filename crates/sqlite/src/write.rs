@@ -1,9 +1,10 @@
 //! Appending a segment, and creating the file with its first.
 
-use std::fs::{self, File};
+use std::fs;
 use std::io::ErrorKind;
 use std::path::Path;
 
+use frostline_segment::folder::{create_folder, sync_folder};
 use frostline_segment::{Append, Record, Records, StoreError, Target};
 use rusqlite::{Connection, OptionalExtension, Statement, TransactionBehavior};
 
@@ -32,6 +33,7 @@ pub(crate) fn append(path: &Path, append: Append<'_>) -> Result<(), Failure> {
 /// Builds the file under another name, so that a crash leaves a whole ledger or none.
 fn create(path: &Path, append: Append<'_>) -> Result<(), Failure> {
     append.check_head(None)?;
+    create_folder(folder_of(path))?;
     let file = temporary_beside(path, 0o666)?;
     let connection = Connection::open(file.path())?;
     connection.execute_batch(
@@ -52,7 +54,7 @@ fn create(path: &Path, append: Append<'_>) -> Result<(), Failure> {
         }
     }
     match file.persist_noclobber(path) {
-        Ok(()) => Ok(File::open(folder_of(path))?.sync_all()?),
+        Ok(()) => Ok(sync_folder(folder_of(path))?),
         Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => {
             Err(StoreError::Conflict.into())
         }

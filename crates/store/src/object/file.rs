@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
+use frostline_segment::folder;
 
 use super::{HeadTag, ObjectError, ObjectName, ObjectStore, Pin, Swap};
 use crate::threads::wait_in_parallel;
@@ -83,23 +84,8 @@ fn replace(temporary: &Path, path: &Path, bytes: &[u8]) -> Result<(), ObjectErro
     })
 }
 
-fn sync_folder(folder: &Path) -> Result<(), ObjectError> {
-    File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed("sync", folder))
-}
-
-fn parent_of(path: &Path) -> &Path {
-    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
-}
-
-fn create_folder(folder: &Path) -> Result<(), ObjectError> {
-    if folder.is_dir() {
-        return Ok(());
-    }
-    if parent_of(folder) != folder {
-        create_folder(parent_of(folder))?;
-    }
-    fs::create_dir_all(folder).map_err(failed("create", folder))?;
-    sync_folder(parent_of(folder))
+fn sync_folder(path: &Path) -> Result<(), ObjectError> {
+    folder::sync_folder(path).map_err(failed("sync", path))
 }
 
 #[expect(unsafe_code, reason = "the one place that maps files")]
@@ -133,7 +119,8 @@ impl ObjectStore for FileStore {
     }
 
     fn put(&self, objects: &[(ObjectName, Bytes)]) -> Result<(), ObjectError> {
-        create_folder(&self.objects)?;
+        // The first head makes the path to it durable.
+        fs::create_dir_all(&self.objects).map_err(failed("create", &self.objects))?;
         wait_in_parallel(objects, |(name, bytes)| self.put_one(name, bytes))?;
         sync_folder(&self.objects)
     }
@@ -172,7 +159,9 @@ impl ObjectStore for FileStore {
     }
 
     fn swap_head(&self, expected: Option<&HeadTag>, head: Bytes) -> Result<Swap, ObjectError> {
-        create_folder(&self.root)?;
+        if expected.is_none() || !self.root.is_dir() {
+            folder::create_folder(&self.objects).map_err(failed("create", &self.objects))?;
+        }
         let path = self.root.join("head.lock");
         let lock = File::options().write(true).create(true).truncate(false).open(&path);
         let lock = lock.map_err(failed("create", &path))?;
@@ -180,11 +169,6 @@ impl ObjectStore for FileStore {
         lock.lock().map_err(failed("lock", &path))?;
         if self.head()?.map(|(_, tag)| tag).as_ref() != expected {
             return Ok(Swap::Lost);
-        }
-        if expected.is_none() {
-            // An earlier writer may have died between making these folders and syncing them.
-            sync_folder(&self.root)?;
-            sync_folder(parent_of(&self.root))?;
         }
         // The lock file has a length for as long as the head may be unsynced.
         lock.set_len(1).map_err(failed("write", &path))?;

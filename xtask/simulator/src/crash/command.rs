@@ -7,10 +7,11 @@ use std::process::{self, Stdio};
 use anyhow::Result;
 use serde_json::json;
 
-pub(super) const STORE: &str = "data/store";
-pub(super) const LEDGER: &str = "data/store.ids.sqlite";
-pub(super) const KEY: &str = "keys/seal.key";
-/// Each has a folder of its own, so that no sync of one makes another durable by luck.
+pub(super) const STORE: &str = "data/new/store";
+pub(super) const LEDGER: &str = "data/new/store.ids.sqlite";
+pub(super) const KEY: &str = "keys/new/seal.key";
+/// Each has a folder of its own, so that no sync of one makes another durable by luck. The
+/// commands make the folders below these.
 pub(super) const FOLDERS: [&str; 3] = ["data", "keys", "capsules"];
 
 /// How many jobs each edition of a workspace has.
