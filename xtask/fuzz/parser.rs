@@ -10,4 +10,4 @@ static TARGET: LazyLock<&Target> = LazyLock::new(|| {
     TARGETS.iter().find(|target| target.name == name).expect("PARSER should name a target")
 });
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = (TARGET.run)(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| drop((TARGET.run)(input)));

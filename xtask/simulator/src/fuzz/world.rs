@@ -107,9 +107,15 @@ impl<'t> World<'t> {
         }
     }
 
-    fn follow_ledger(&mut self, write: &Write) -> Result<()> {
+    /// A collect that was overtaken first binds the keys of `planned`, its first idea of the store.
+    fn follow_ledger(&mut self, write: &Write, planned: Option<&Sources>) -> Result<()> {
         let bindings = reading::bindings(&mut (self.ledger)()?)?;
         self.is_in_step &= bindings == self.ids.bindings;
+        if let Some(planned) = planned.filter(|_| matches!(write, Write::Collect(_))) {
+            let (keys, mut first) = (planned.contents(), bindings.clone());
+            first.retain(|key, _| keys.contains_key(key) || self.ids.bindings.contains_key(key));
+            self.ids.advance(first, &write.licence(planned))?;
+        }
         self.ids.advance(bindings, &write.licence(&self.collected_after(write)))
     }
 
@@ -122,6 +128,7 @@ impl<'t> World<'t> {
         let store = Store::new(Arc::new(Gated(self.objects.clone(), gate.clone())));
         let ledger = Box::new(Gated((self.ledger)()?, gate.clone()));
         let (scratch, head) = (self.scratch.path().to_owned(), self.head()?);
+        let planned = self.collected_after(write);
         let run = || write.run(&store, ledger, &scratch);
         let outcome = match fault {
             Some((Fault { mishap: Mishap::Overtaken, .. }, seed)) => {
@@ -132,7 +139,7 @@ impl<'t> World<'t> {
 
         let struck = gate.state().struck;
         self.tally.add("faults that struck", usize::from(struck.is_some()));
-        self.follow_ledger(write)?;
+        self.follow_ledger(write, (struck == Some(Mishap::Overtaken)).then_some(&planned))?;
         let has_landed = match outcome {
             Ok(told) => self.check_told(write, &told).map(|()| true)?,
             Err(_) if struck.is_some_and(|it| it != Mishap::Overtaken) => self.head()? != head,
@@ -163,7 +170,7 @@ impl<'t> World<'t> {
             });
             let go_on: mpsc::Sender<()> = go_on;
             if is_waiting.recv().is_ok() {
-                self.follow_ledger(write)?;
+                self.follow_ledger(write, None)?;
                 self.rival(&mut Random::new(seed)).context("while overtaking another writer")?;
             }
             drop(go_on);
