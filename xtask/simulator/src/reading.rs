@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use frostline_capsule::{Role, Rows, Section};
 use frostline_key::Digest;
 use frostline_ledger::{Book, LedgerError, SegmentStore};
+use frostline_segment::{Header, Position, Record, Seal, Target, Visitor};
 use frostline_store::{Direction, Generation, Node, Value};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,6 +23,23 @@ pub(crate) fn bindings(ledger: &mut dyn SegmentStore) -> Result<Bindings> {
         Err(LedgerError::Missing { .. }) => Ok(Bindings::new()),
         book => Ok(bindings_in(&book?)),
     }
+}
+
+/// The newest row of each key, taken straight from the backend and not verified.
+pub(crate) fn stored_bindings(ledger: &mut dyn SegmentStore) -> Result<Bindings> {
+    struct Newest(Vec<(String, Binding)>);
+    impl Visitor for Newest {
+        fn header(&mut self, _: Header) {}
+        fn seal(&mut self, _: Seal) {}
+        fn record(&mut self, _: u64, record: Record<'_>) {
+            let (Target::Assigned { id, .. } | Target::AliasOf(id)) = record.target;
+            let is_alias = matches!(record.target, Target::AliasOf(_));
+            self.0.push((record.key.into(), Binding { id: id.into(), is_alias }));
+        }
+    }
+    let mut newest = Newest(Vec::new());
+    ledger.read(Position::START, &mut newest)?;
+    Ok(newest.0.into_iter().collect())
 }
 
 pub(crate) fn bindings_in(book: &Book) -> Bindings {

@@ -16,7 +16,7 @@ impl World<'_> {
         let mut whole = Whole::default();
         (self.ledger)()?.read(Position::START, &mut whole)?;
         let copy = whole.first_segments(random.below(whole.seals.len()))?;
-        let then = reading::bindings(&mut copy.clone())?;
+        let then = reading::stored_bindings(&mut copy.clone())?;
         let is_forgotten = |key| self.ids.bindings.contains_key(key) && !then.contains_key(key);
         let mut shown = seen.graph.entries.values().filter(|entry| entry.is_stable);
         if !shown.any(|entry| entry.keys.iter().any(is_forgotten)) {
@@ -29,7 +29,7 @@ impl World<'_> {
             let assign = Write::Assign { keys: vec![format!("fork:{fork}")], family: "records" };
             assign.run(&store, Box::new(copy.clone()), scratch)?;
         }
-        let state = || anyhow::Ok((self.head()?, reading::bindings(&mut copy.clone())?));
+        let state = || anyhow::Ok((self.head()?, reading::stored_bindings(&mut copy.clone())?));
         let (before, collect) = (state()?, self.collect_of(self.sources.clone(), random));
         let outcome = Write::Collect(collect).run(&store, Box::new(copy.clone()), scratch);
         ensure!(outcome.is_err(), "a collect took a ledger that has lost ids of the store");

@@ -109,7 +109,7 @@ impl<'t> World<'t> {
 
     /// A collect that was overtaken first binds the keys of `planned`, its first idea of the store.
     fn follow_ledger(&mut self, write: &Write, planned: Option<&Sources>) -> Result<()> {
-        let bindings = reading::bindings(&mut (self.ledger)()?)?;
+        let bindings = reading::stored_bindings(&mut (self.ledger)()?)?;
         self.is_in_step &= bindings == self.ids.bindings;
         if let Some(planned) = planned.filter(|_| matches!(write, Write::Collect(_))) {
             let (keys, mut first) = (planned.contents(), bindings.clone());
