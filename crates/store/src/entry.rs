@@ -148,6 +148,22 @@ impl<'a> KeyRecord<'a> {
         push_bytes(out, self.note);
     }
 
+    /// Encodes `records` again, with the first `cut` bytes of each key replaced by `prefix`.
+    #[inline]
+    pub(crate) fn rebase(records: &[u8], cut: usize, prefix: &str, out: &mut Vec<u8>) {
+        let mut reader = Reader(records);
+        while let (Some(key), Some(segment), Some(note)) =
+            (reader.bytes(), reader.varint(), reader.bytes())
+        {
+            let rest = key.get(cut..).unwrap_or_default();
+            push_varint(out, (prefix.len() + rest.len()) as u64);
+            out.extend_from_slice(prefix.as_bytes());
+            out.extend_from_slice(rest);
+            push_varint(out, segment);
+            push_bytes(out, note);
+        }
+    }
+
     #[inline]
     pub(crate) fn decode_all(bytes: &'a [u8]) -> impl Iterator<Item = Self> {
         let mut reader = Reader(bytes);

@@ -54,6 +54,7 @@ mod objects;
 pub mod ontology;
 mod property_table;
 mod property_writer;
+mod publish;
 mod push;
 mod revisions;
 mod sheet;
@@ -80,7 +81,8 @@ pub use object::{
 };
 pub use property_table::PropertyColumn;
 pub use property_writer::{PropertyError, PropertyWriter};
+pub use publish::Publication;
 pub use push::Sent;
 pub use revisions::Revision;
-pub use store::{Publication, Store};
+pub use store::Store;
 pub use value::{ListRef, MAX_NESTING, Properties, Value, ValueRef};

@@ -65,6 +65,8 @@ pub(crate) struct EntriesInfo {
     pub(crate) last_slot: u16,
     pub(crate) shapes: Vec<Shape>,
     pub(crate) last_segment: u64,
+    /// What all the chunk's keys begin with. The sheet holds the rest.
+    pub(crate) key_prefix: String,
     /// A JSON list of the objects that hold the chunk's local evidence.
     pub(crate) evidence: Option<ObjectRef>,
 }

@@ -17,7 +17,10 @@ use crate::generation::Generation;
 use crate::manifest::{ChunkIds, EntriesInfo};
 use crate::property_table::push_property_columns;
 use crate::property_writer::PropertyWriter;
-use crate::sheet::{SheetWriter, numbers};
+use crate::sheet::{SheetWriter, binary, numbers};
+
+/// The prefix is in the manifest, which every command reads.
+const MAX_KEY_PREFIX: usize = 128;
 
 struct Entry<'a> {
     content: Content<'a>,
@@ -136,7 +139,7 @@ impl EntryBuilder<'_> {
             entries.iter().map(|entry| entry.revision - 1).collect(),
         );
         sheet.push_unless_empty("evidence", contents().map(Content::encoded_evidence))?;
-        sheet.push_unless_empty("keys", entries.iter().map(|entry| &*entry.keys))?;
+        let (key_prefix, last_segment) = push_keys(&mut sheet, entries)?;
         push_property_columns(
             &mut sheet,
             &contents().map(Content::properties).collect::<Vec<_>>(),
@@ -150,10 +153,6 @@ impl EntryBuilder<'_> {
             Some(Evidence::Local { digest, .. }) => Some(digest),
             _ => None,
         });
-        let segments = entries
-            .iter()
-            .flat_map(|entry| KeyRecord::decode_all(&entry.keys))
-            .map(|record| record.segment);
         Ok(EntriesInfo {
             digest: digest.finish(),
             sheet: self.output.sheet(sheet)?,
@@ -161,10 +160,32 @@ impl EntryBuilder<'_> {
             first_slot,
             last_slot,
             shapes: shapes.into_iter().cloned().collect(),
-            last_segment: segments.max().unwrap_or(0),
+            last_segment,
+            key_prefix,
             evidence: self.evidence.list(local.collect())?,
         })
     }
+}
+
+/// Adds the keys without what they all begin with. Returns that, and their last ledger segment.
+fn push_keys(sheet: &mut SheetWriter, entries: &[Entry<'_>]) -> Result<(String, u64), StoreError> {
+    let (mut shared, mut last_segment) = (None, 0);
+    for record in entries.iter().flat_map(|entry| KeyRecord::decode_all(&entry.keys)) {
+        let prefix =
+            shared.get_or_insert(&record.key[..record.key.floor_char_boundary(MAX_KEY_PREFIX)]);
+        while !record.key.starts_with(*prefix) {
+            *prefix = &prefix[..prefix.floor_char_boundary(prefix.len() - 1)];
+        }
+        last_segment = record.segment.max(last_segment);
+    }
+    let Some(prefix) = shared else { return Ok((String::new(), 0)) };
+    let (mut bytes, mut ends) = (Vec::new(), Vec::with_capacity(entries.len()));
+    for entry in entries {
+        KeyRecord::rebase(&entry.keys, prefix.len(), "", &mut bytes);
+        ends.push(bytes.len());
+    }
+    sheet.push("keys", binary(&ends, bytes, None)?);
+    Ok((prefix.into(), last_segment))
 }
 
 /// Numbering goes on where it was, also for an id that left the store and returns.

@@ -210,8 +210,11 @@ impl<'g> Chunk<'g> {
     ) -> Result<(), StoreError> {
         let Some(keys) = &self.sheet()?.keys else { return Ok(()) };
         keys.load()?;
+        let mut records = Vec::new();
         for (row, node) in self.nodes()?.enumerate() {
-            KeyRecord::decode_all(&keys.bytes(row)?).for_each(|record| visit(node, record));
+            records.clear();
+            KeyRecord::rebase(&keys.bytes(row)?, 0, &self.info.entries.key_prefix, &mut records);
+            KeyRecord::decode_all(&records).for_each(|record| visit(node, record));
         }
         Ok(())
     }

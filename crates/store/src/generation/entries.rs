@@ -159,7 +159,14 @@ impl Generation {
     /// The source keys that name the entry.
     pub fn keys(&self, node: Node) -> Result<Keys<'_>, StoreError> {
         let (sheet, row) = self.row(node)?;
-        bytes_or_empty(&sheet.keys, row).map(Keys)
+        let (stored, prefix) =
+            (bytes_or_empty(&sheet.keys, row)?, &self.chunk(node.chunk()).info.entries.key_prefix);
+        if prefix.is_empty() {
+            return Ok(Keys(stored));
+        }
+        let mut records = Vec::with_capacity(prefix.len() + stored.len() + 1);
+        KeyRecord::rebase(&stored, 0, prefix, &mut records);
+        Ok(Keys(records.into()))
     }
 
     /// Adds the entry's content to `contents`, with its digest computed afresh, and returns the row.

@@ -2,6 +2,7 @@
 
 mod chunk;
 mod entries;
+mod link_content;
 mod links;
 mod lookup;
 

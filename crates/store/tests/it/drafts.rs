@@ -59,7 +59,7 @@ fn edit() -> impl Strategy<Value = Edit> {
     let (end, types, roles) =
         (0..20_usize, select(&["S", "T"][..]), select(&["", "", "r", "s:"][..]));
     prop_oneof![
-        4 => (select(IDS), select(&["A", "B"][..]), properties(), vec("k[0-9]", 0..3))
+        4 => (select(IDS), select(&["A", "B"][..]), properties(), vec("k[éè]?[0-4]", 0..3))
             .prop_map(|(id, label, properties, keys)| Edit::Put(id, label, properties, keys)),
         1 => select(IDS).prop_map(Edit::Remove),
         6 => (end.clone(), types, end, roles, properties()).prop_map(|(a, t, b, d, p)| Edit::Link(a, t, b, d, p)),

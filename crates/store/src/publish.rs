@@ -1,0 +1,183 @@
+//! Writing a built generation: first its objects, then the head.
+
+use std::collections::BTreeMap;
+
+use bytes::Bytes;
+use frostline_key::Digest;
+use frostline_segment::Checkpoint;
+
+use crate::draft::Built;
+use crate::encoding::sha256;
+use crate::error::StoreError;
+use crate::head::Root;
+use crate::manifest::Manifest;
+use crate::object::{ObjectError, ObjectName};
+use crate::objects::{Format, ObjectRef};
+use crate::store::Store;
+use crate::threads::wait_in_parallel;
+
+/// Objects that are read only to be written are held in memory this many bytes at a time.
+const BATCH_BYTES: u64 = 64 << 20;
+
+/// What is recorded along with a generation.
+#[derive(Clone, Debug, Default)]
+pub struct Publication {
+    /// The ledger as of [`Generation::last_segment`].
+    pub checkpoint: Option<Checkpoint>,
+    /// The ledger as it is now. With `None`, the store keeps the witness that it has.
+    pub witness: Option<Checkpoint>,
+    /// Settings to add or replace.
+    pub settings: BTreeMap<String, String>,
+    /// A name to retain the generation under, in the same move of the head.
+    pub retain: Option<String>,
+}
+
+impl Store {
+    pub(crate) fn conflict(&self) -> StoreError {
+        StoreError::Conflict { location: self.location() }
+    }
+
+    /// Runs `write`. If it fails after a sweep began, the sweep may be why, so that is a conflict.
+    pub(crate) fn write_in_epoch<T>(
+        &self,
+        epoch: u64,
+        write: impl FnOnce() -> Result<T, StoreError>,
+    ) -> Result<T, StoreError> {
+        write().map_err(|error| match (&error, self.head_if_any()) {
+            (StoreError::Object(ObjectError::Backend { .. }), Ok(Some(head)))
+                if head.epoch != epoch =>
+            {
+                self.conflict()
+            }
+            _ => error,
+        })
+    }
+
+    /// Stores objects, of which only a bounded number of bytes are loaded at a time.
+    pub(crate) fn put_loaded<T: Sync>(
+        &self,
+        objects: &[(ObjectRef, T)],
+        load: impl Fn(&ObjectRef, &T) -> Result<Bytes, StoreError> + Sync,
+    ) -> Result<(), StoreError> {
+        let mut rest = objects;
+        while !rest.is_empty() {
+            let mut bytes = 0;
+            let fits = |(object, _): &&(ObjectRef, T)| {
+                bytes += object.size();
+                bytes <= BATCH_BYTES
+            };
+            let (batch, later) = rest.split_at(rest.iter().take_while(fits).count().max(1));
+            let loaded = wait_in_parallel(batch, |(object, source)| {
+                load(object, source).map(|bytes| (object.name(), bytes))
+            })?;
+            self.backend.put(&loaded)?;
+            rest = later;
+        }
+        Ok(())
+    }
+
+    /// Writes the new objects of `built` without making them visible.
+    ///
+    /// [`Self::publish`] does this if it was not done. Call it to overlap the writing with other work.
+    pub fn stage(&self, built: &mut Built) -> Result<(), StoreError> {
+        if !built.is_staged {
+            self.write_in_epoch(built.base.0.epoch, || self.put_objects(built, None))?;
+            built.is_staged = true;
+        }
+        Ok(())
+    }
+
+    fn put_objects(
+        &self,
+        built: &Built,
+        manifest: Option<(ObjectName, Bytes)>,
+    ) -> Result<(), StoreError> {
+        let mut objects: Vec<_> = manifest.into_iter().collect();
+        if !built.is_staged {
+            self.put_loaded(&built.new_evidence, |object, load| {
+                let digest = object.digest();
+                let bytes =
+                    load().map_err(|source| StoreError::EvidenceUnreadable { digest, source })?;
+                let intact = bytes.len() as u64 == object.size() && sha256(&bytes) == digest;
+                intact.then_some(bytes).ok_or(StoreError::EvidenceChanged { digest })
+            })?;
+            objects.extend(built.generation.0.objects.unstored.clone());
+        }
+        objects.sort_by(|a, b| a.0.cmp(&b.0));
+        if !objects.is_empty() {
+            self.backend.put(&objects)?;
+        }
+        Ok(())
+    }
+
+    fn put_generation(&self, built: &Built, manifest: &Manifest) -> Result<Root, StoreError> {
+        let (epoch, bytes) = (built.base.0.epoch, Bytes::from(serde_json::to_vec(manifest)?));
+        let object = ObjectRef::of(epoch, &bytes, Format::Manifest);
+        self.write_in_epoch(epoch, || self.put_objects(built, Some((object.name(), bytes))))?;
+        Ok(Root { digest: built.generation.digest(), manifest: object })
+    }
+
+    /// Makes `built` the newest generation, durably, and returns its digest.
+    ///
+    /// If it is its base over again and nothing else is new, no byte changes. If the newest
+    /// generation is no longer its base, this fails with [`StoreError::Conflict`].
+    pub fn publish(&self, built: &Built, publication: &Publication) -> Result<Digest, StoreError> {
+        let base = &built.base.0;
+        let mut manifest = Manifest {
+            checkpoint: publication.checkpoint.clone(),
+            ..built.generation.0.manifest.clone()
+        };
+        let (root, is_new) = match base.stored_as {
+            Some(stored) if manifest == base.manifest => {
+                (Root { digest: built.base.digest(), manifest: stored }, false)
+            }
+            parent => {
+                (manifest.number, manifest.parent) = (base.manifest.number + 1, parent);
+                (self.put_generation(built, &manifest)?, true)
+            }
+        };
+        self.update(|head| {
+            if head.current.map(|root| root.manifest) != base.stored_as
+                || (is_new && head.epoch != base.epoch)
+            {
+                return Err(self.conflict());
+            }
+            head.current = Some(root);
+            head.settings.extend(publication.settings.clone());
+            if publication.witness.is_some() && (is_new || head.witness.is_none()) {
+                head.witness.clone_from(&publication.witness);
+            }
+            publication.retain.iter().try_for_each(|name| head.retain(name, root))
+        })?;
+        Ok(root.digest)
+    }
+
+    /// Retains `built` under `name` and leaves the newest generation as it is.
+    ///
+    /// It has no parent, so it keeps nothing else alive or readable.
+    pub fn add_version(
+        &self,
+        built: &Built,
+        name: &str,
+        checkpoint: Option<Checkpoint>,
+    ) -> Result<Digest, StoreError> {
+        self.head_if_any()?.unwrap_or_default().check_name(name, built.generation.digest())?;
+        let manifest =
+            Manifest { number: 1, parent: None, checkpoint, ..built.generation.0.manifest.clone() };
+        let root = self.put_generation(built, &manifest)?;
+        self.retain_in_epoch(built.base.0.epoch, name, root)?;
+        Ok(root.digest)
+    }
+
+    pub(crate) fn retain_in_epoch(
+        &self,
+        epoch: u64,
+        name: &str,
+        root: Root,
+    ) -> Result<(), StoreError> {
+        self.update(|head| {
+            if head.epoch == epoch { head.retain(name, root) } else { Err(self.conflict()) }
+        })
+        .map(drop)
+    }
+}
