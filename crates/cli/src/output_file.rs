@@ -3,8 +3,10 @@
 use std::fs::{self, File};
 use std::io::{BufWriter, Write};
 use std::path::Path;
+use std::sync::atomic::Ordering;
 
-use crate::error::{CommandResult, Context};
+use crate::cancel;
+use crate::error::{CommandError, CommandResult, Context};
 
 /// Gives `fill` a buffered temporary file, and on success makes it durable under `path`.
 ///
@@ -28,6 +30,7 @@ pub(crate) fn write<T>(
     // Through a symbolic link, the file that it points to is the one replaced.
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).context(failed)?;
     let folder = target.parent().unwrap_or(&target);
+    let cancelled = cancel::flag();
     let temporary = tempfile::Builder::new()
         .prefix(".frostline-")
         .make_in(folder, |name| File::create_new(name))
@@ -36,6 +39,9 @@ pub(crate) fn write<T>(
         temporary.as_file().set_permissions(existing.permissions()).context(failed)?;
     }
     let result = fill(temporary.as_file())?;
+    if cancelled.load(Ordering::Relaxed) {
+        return Err(CommandError::new("cancelled"));
+    }
     temporary.as_file().sync_all().context(failed)?;
     temporary.persist(&target).map_err(|failure| failure.error).context(failed)?;
     #[cfg(unix)]
@@ -46,7 +52,6 @@ pub(crate) fn write<T>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::error::CommandError;
 
     #[test]
     fn a_failure_leaves_the_old_file_and_nothing_else() {

@@ -2,7 +2,7 @@
 
 use std::thread::{self, Scope, ScopedJoinHandle};
 
-use frostline_ledger::{Checkpoint, Ledger, LedgerError, Witness};
+use frostline_ledger::{Book, Checkpoint, Ledger, LedgerError, Witness};
 use frostline_store::{Built, Change, Diff, Generation, Head, Publication, Store, StoreError};
 
 use crate::access::LedgerAccess;
@@ -14,7 +14,7 @@ use crate::plan::{self, Access, Plan};
 use crate::report::{Instability, LedgerReport, Report};
 use crate::source::Source;
 use crate::threads::{join, side_by_side};
-use crate::witness::store_witness;
+use crate::witness::{check_foreign_ids, store_witnesses};
 
 /// Collects `sources` into `store`, under the ids that `ledger` gives. With no ledger, all ids are
 /// store-minted.
@@ -50,7 +50,7 @@ pub fn collect(
             }
             (head, base) = store.base()?;
             if let Some(ledger) = &mut ledger {
-                store_witness(store)?.into_iter().for_each(|it| ledger.add_witness(it));
+                store_witnesses(store)?.into_iter().for_each(|it| ledger.add_witness(it));
                 // A write that adds nothing catches up with the other writers.
                 ledger.write(|_| Ok::<_, LedgerError>(()))?;
             }
@@ -126,6 +126,7 @@ impl Run<'_> {
             let publication = Publication {
                 checkpoint: book.and_then(|book| book.checkpoint_at(generation.last_segment())),
                 witness: written.checkpoint.clone(),
+                absorbed: book.map(Book::absorbed_checkpoints).unwrap_or_default(),
                 settings,
                 retain: options.retain.clone(),
             };
@@ -163,9 +164,11 @@ impl Run<'_> {
         if has_ledger_ids && book.is_none() {
             return Err(CollectError::LedgerNeeded);
         }
+        let ledger = book.and_then(Book::checkpoint).map(|checkpoint| checkpoint.ledger);
         let workspaces = self.gathered.workspaces();
         let numbering = Numbering::settle(options, head, has_ledger_ids, book, workspaces)?;
         let plan = plan::make(self.gathered, || links.get(), base, access, &numbering, options)?;
+        check_foreign_ids(self.store, head, ledger.as_ref(), plan.built.generation())?;
         if let Some(name) = &options.retain {
             head.check_name(name, plan.built.generation().digest())?;
         }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use frostline_key::{IdError, KeyError};
+use frostline_key::{IdError, KeyError, Space};
 use frostline_ledger::LedgerError;
 use frostline_store::StoreError;
 use frostline_store::ontology::{CheckError, OntologyError};
@@ -137,6 +137,11 @@ pub enum CollectError {
 
     #[error("the id base {base:?} is the ledger's base for the family {family:?}")]
     BaseTaken { base: String, family: String },
+
+    #[error(
+        "the store's Version {version:?} has ids that begin with {space} from another ledger, and this one would give them to other things"
+    )]
+    ForeignIds { version: String, space: Space },
 
     #[error("the store has ids from a ledger, and cannot keep them right without it")]
     LedgerNeeded,

@@ -56,8 +56,8 @@ impl Ledger {
     }
 
     /// What each write checks the ledger against.
-    pub fn witnesses(&self) -> &[Witness] {
-        &self.options.witnesses
+    pub fn witnesses(&self) -> impl Iterator<Item = &Witness> {
+        self.options.witnesses.iter().filter(|witness| witness.concerns(&self.book))
     }
 
     /// Adds a witness, which each later write checks once it has caught up.
@@ -153,7 +153,7 @@ impl Drop for Turn<'_> {
 }
 
 fn check(book: &Book, options: &Options) -> Result<(), LedgerError> {
-    for witness in &options.witnesses {
+    for witness in options.witnesses.iter().filter(|witness| witness.concerns(book)) {
         book.check_witness(witness)?;
     }
     let location = book.location.clone();

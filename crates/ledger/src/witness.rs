@@ -15,12 +15,13 @@ pub struct Witness {
     name: String,
     checkpoint: Checkpoint,
     holds: Holds,
+    may_be_foreign: bool,
 }
 
 impl Witness {
     /// A witness of `checkpoint`, called `name` in messages. It is taken to hold every id.
     pub fn new(name: impl Into<String>, checkpoint: Checkpoint) -> Self {
-        Self { name: name.into(), checkpoint, holds: Box::new(|_| Ok(true)) }
+        Self { name: name.into(), checkpoint, holds: Box::new(|_| Ok(true)), may_be_foreign: false }
     }
 
     /// Says which ids the witness holds. It is asked only about ids that a merge renumbered.
@@ -34,6 +35,17 @@ impl Witness {
     /// What messages call it.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// Says that the witness may have seen some other ledger. Opening and writing then pass it over.
+    pub fn perhaps_foreign(self) -> Self {
+        Self { may_be_foreign: true, ..self }
+    }
+
+    /// Whether the witness has a say about `book`.
+    pub(crate) fn concerns(&self, book: &Book) -> bool {
+        !self.may_be_foreign
+            || book.checkpoint().is_some_and(|own| own.ledger == self.checkpoint.ledger)
     }
 
     /// The witness that another copy of the ledger is, unless that store is empty.
@@ -187,6 +199,20 @@ impl Book {
             }
         }
         Ok(standing)
+    }
+
+    /// Every checkpoint of another copy that a merge took in.
+    pub fn absorbed_checkpoints(&self) -> Vec<Checkpoint> {
+        let Some(own) = self.checkpoint() else { return Vec::new() };
+        let seen = self.absorbed().flat_map(|(_, history)| {
+            history.checkpoints.iter().zip(history.first_segment..=u64::MAX)
+        });
+        seen.map(|(digest, segment)| Checkpoint {
+            ledger: own.ledger.clone(),
+            segment,
+            digest: *digest,
+        })
+        .collect()
     }
 
     /// Each history that a merge took in, with that merge's segment.

@@ -131,6 +131,9 @@ pub enum Warning {
     #[error("the filter {:?} matches no entry", .0.to_string())]
     EmptyFilter(Filter),
 
+    #[error("the query returns no entry, link or path; ids and other values select nothing")]
+    EmptyQuery,
+
     #[error("the search has no hits")]
     NoHits,
 

@@ -66,6 +66,9 @@ impl Start {
         if let Some(text) = &request.query {
             let warnings = &mut notes.warnings;
             let returned = crate::selectors::query(generation, text, request, options, warnings)?;
+            if returned.entries.is_empty() && returned.links.is_empty() {
+                warnings.push(Warning::EmptyQuery);
+            }
             start.add(returned, Reason::Query);
         }
         if let Some(words) = &request.search {

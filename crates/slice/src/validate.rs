@@ -112,7 +112,15 @@ pub fn validate(
         (slice, taken)
     };
 
-    match compare_context(claimed, &slice.context()?) {
+    let mut actual = slice.context()?;
+    if let Some(seen) =
+        claimed.checkpoint.as_ref().filter(|seen| Some(*seen) != actual.checkpoint.as_ref())
+        && store.head()?.has_absorbed(seen)
+    {
+        // A rebuild on a merged ledger has the merge's checkpoint, which stands for those it took in.
+        actual.checkpoint = Some(seen.clone());
+    }
+    match compare_context(claimed, &actual) {
         Some(mismatch) => Err(invalid(capsule, mismatch)),
         None => compare_rows(capsule, &slice).map(|()| Validated { slice, taken }),
     }

@@ -1,6 +1,6 @@
 //! The one mutable record of a store.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use frostline_key::Digest;
@@ -27,7 +27,9 @@ pub struct Head {
     pub(crate) versions: BTreeMap<String, Root>,
     /// Kept for good, so that a name never comes to mean other content.
     pub(crate) released: BTreeMap<String, Digest>,
+    pub(crate) imported: BTreeSet<String>,
     pub(crate) witness: Option<Checkpoint>,
+    pub(crate) absorbed: Vec<Checkpoint>,
     pub(crate) settings: BTreeMap<String, String>,
 }
 
@@ -66,6 +68,17 @@ impl Head {
     /// The newest state of the ledger that this store has seen.
     pub fn witness(&self) -> Option<&Checkpoint> {
         self.witness.as_ref()
+    }
+
+    /// The names of the retained Versions that were copied or projected here. [`Self::witness`]
+    /// does not cover their ids.
+    pub fn imported(&self) -> impl Iterator<Item = &str> {
+        self.imported.iter().map(String::as_str)
+    }
+
+    /// Whether `checkpoint` is of another copy of this store's ledger, which a merge took in.
+    pub fn has_absorbed(&self, checkpoint: &Checkpoint) -> bool {
+        self.absorbed.contains(checkpoint)
     }
 
     /// What writers asked the store to remember, such as where its ledger lies.

@@ -9,7 +9,7 @@ use frostline_segment::Checkpoint;
 use crate::draft::Built;
 use crate::encoding::sha256;
 use crate::error::StoreError;
-use crate::head::Root;
+use crate::head::{Head, Root};
 use crate::manifest::Manifest;
 use crate::object::{ObjectError, ObjectName};
 use crate::objects::{Format, ObjectRef};
@@ -26,6 +26,8 @@ pub struct Publication {
     pub checkpoint: Option<Checkpoint>,
     /// The ledger as it is now. With `None`, the store keeps the witness that it has.
     pub witness: Option<Checkpoint>,
+    /// The checkpoints of other copies that the ledger took in by merges. They go with `witness`.
+    pub absorbed: Vec<Checkpoint>,
     /// Settings to add or replace.
     pub settings: BTreeMap<String, String>,
     /// A name to retain the generation under, in the same move of the head.
@@ -146,6 +148,7 @@ impl Store {
             head.settings.extend(publication.settings.clone());
             if publication.witness.is_some() && (is_new || head.witness.is_none()) {
                 head.witness.clone_from(&publication.witness);
+                head.absorbed.clone_from(&publication.absorbed);
             }
             publication.retain.iter().try_for_each(|name| head.retain(name, root))
         })?;
@@ -165,19 +168,25 @@ impl Store {
         let manifest =
             Manifest { number: 1, parent: None, checkpoint, ..built.generation.0.manifest.clone() };
         let root = self.put_generation(built, &manifest)?;
-        self.retain_in_epoch(built.base.0.epoch, name, root)?;
+        self.import_in_epoch(built.base.0.epoch, name, root)?;
         Ok(root.digest)
     }
 
-    pub(crate) fn retain_in_epoch(
+    pub(crate) fn import_in_epoch(
         &self,
         epoch: u64,
         name: &str,
         root: Root,
     ) -> Result<(), StoreError> {
-        self.update(|head| {
-            if head.epoch == epoch { head.retain(name, root) } else { Err(self.conflict()) }
-        })
-        .map(drop)
+        let import = |head: &mut Head| {
+            if head.epoch != epoch {
+                return Err(self.conflict());
+            }
+            if !head.versions.contains_key(name) {
+                head.imported.insert(name.into());
+            }
+            head.retain(name, root)
+        };
+        self.update(import).map(drop)
     }
 }

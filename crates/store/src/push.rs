@@ -103,7 +103,7 @@ impl Store {
                 Source::Made(bytes) => Ok(bytes.clone()),
             })
         })?;
-        self.retain_in_epoch(head.epoch, name, root)?;
+        self.import_in_epoch(head.epoch, name, root)?;
         let bytes = plan.missing.iter().map(|(object, _)| object.size()).sum();
         Ok(Sent { objects: plan.missing.len() as u64, bytes, shared: plan.shared })
     }

@@ -172,6 +172,7 @@ impl Store {
         let release = |head: &mut Head| {
             let digest = head.version(name)?.digest;
             head.versions.remove(name);
+            head.imported.remove(name);
             head.released.insert(name.into(), digest);
             Ok(digest)
         };

@@ -3,6 +3,7 @@
 mod ids;
 mod output;
 mod refusals;
+mod travelling;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;

@@ -26,6 +26,9 @@ pub(crate) struct ResolveArgs {
     /// Ids, each perhaps with the digest that was cited; without any, one a line from stdin
     #[arg(value_name = "ID[@DIGEST]")]
     ids: Vec<String>,
+    /// Answer for this retained Version, not for the newest generation
+    #[arg(long, value_name = "NAME")]
+    version: Option<String>,
     #[command(flatten)]
     store: StoreArgs,
     #[command(flatten)]
@@ -83,7 +86,8 @@ impl LedgerArgs {
 pub(crate) fn resolve(args: ResolveArgs) -> CommandResult {
     let store = args.store.open()?;
     // The store is read first: a ledger only grows, so it then has all that the store has.
-    let generation = store.current()?;
+    let generation =
+        args.version.as_deref().map_or_else(|| store.current(), |name| store.version(name))?;
     let book = args.ledger.read(&args.store.store, &store)?;
     let resolver = Resolver::new(&generation, book.as_ref())?;
     let listed = if args.ids.is_empty() { read_stdin()? } else { String::new() };

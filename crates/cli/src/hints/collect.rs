@@ -50,6 +50,9 @@ pub(super) fn hint(error: &CollectError) -> Option<String> {
         CollectError::BaseTaken { .. } => {
             "Leave out --id-base, or give one that no family has: store-minted ids use it as it is."
         }
+        CollectError::ForeignIds { .. } => {
+            "Name that Version's ledger with --id-ledger, choose another --id-base, or collect into another store."
+        }
         CollectError::LedgerNeeded => "Leave out --no-id-ledger, or collect into another store.",
         CollectError::NotCollected
         | CollectError::UnknownFormat { .. }

@@ -28,10 +28,11 @@ pub(super) fn hint(error: &SliceError) -> Option<String> {
         }
         SliceError::VersionGone { .. } => {
             "A rebuild from the same sources and ledger brings it back: collect them with \
-             --retain NAME. `frostline capsule show` works without it."
+             --retain NAME, and with --as-of CAPSULE if keys were split or joined since. \
+             `frostline capsule show` works without it."
         }
         SliceError::Invalid { source: Mismatch::Checkpoint { .. }, .. } => {
-            "Rebuild the Version with the ledger that the capsule was made with."
+            "Collect its sources again, with the capsule's ledger, --as-of CAPSULE and --retain NAME."
         }
         SliceError::Invalid { .. } => {
             "The file was changed after it was frozen. Get the original, or freeze it again."

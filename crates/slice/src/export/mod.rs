@@ -22,7 +22,7 @@ use self::layout::Layout;
 use self::metadata::{CAPSULE, MANIFEST, RO_CRATE};
 use self::staging::Staging;
 use self::table::{EVIDENCE_FOLDER, Objects, Table};
-use crate::{Members, Options, SliceError, validate};
+use crate::{Members, Options, SliceError, Unstable, validate};
 
 /// The format of an export's tables.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,6 +46,8 @@ pub struct Export {
     pub date: String,
     /// The licence, as a URL, an SPDX identifier or a sentence.
     pub license: Option<String>,
+    /// Whether members may have store-minted ids, which whoever collects the export takes as public.
+    pub unstable: Unstable,
 }
 
 /// What an export holds.
@@ -109,6 +111,10 @@ impl Export {
         }
         let validated = validate(store, capsule, options)?;
         let (generation, members) = (validated.generation(), validated.shippable()?);
+        let minted = members.entries.iter().filter(|node| !generation.id_kind(**node).is_stable());
+        if let (Unstable::Refuse, count @ 1..) = (self.unstable, minted.count() as u64) {
+            return Err(SliceError::Unstable { count }.into());
+        }
         let staging = Staging::beside(folder, options)?;
 
         let tables = Table::split(generation, &members)?;

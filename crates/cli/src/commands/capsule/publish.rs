@@ -7,6 +7,7 @@ use std::time::SystemTime;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use frostline_capsule::{Capsule, Citation, Credits};
+use frostline_slice::Unstable;
 use frostline_slice::{Export, ExportFormat, Exported};
 
 use crate::commands::slice::limits::LimitArgs;
@@ -36,6 +37,9 @@ pub(crate) struct ExportArgs {
     /// The licence: a URL, an SPDX identifier or a sentence
     #[arg(long)]
     license: Option<String>,
+    /// Export store-minted ids too, which readers cannot tell from permanent ones
+    #[arg(long)]
+    allow_unstable: bool,
     /// The date of publication; by default, today
     #[arg(long, value_name = "YYYY-MM-DD")]
     date: Option<NaiveDate>,
@@ -137,6 +141,7 @@ pub(crate) fn export(args: ExportArgs) -> CommandResult {
         credits: args.credits.with_year(None),
         date: args.date.unwrap_or_else(today).to_string(),
         license: args.license,
+        unstable: if args.allow_unstable { Unstable::Allow } else { Unstable::Refuse },
     };
     let progress = ui::progress("Exporting");
     let Exported { entries, links, evidence } =

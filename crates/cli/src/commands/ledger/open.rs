@@ -5,12 +5,12 @@ use std::path::PathBuf;
 
 use clap::builder::TypedValueParser;
 use clap::error::ErrorKind;
-use frostline_collect::store_witness;
+use frostline_collect::store_witnesses;
 use frostline_ledger::{Book, Fingerprint, Ledger, Options, Witness};
 use frostline_store::Store;
 
 use crate::commands::key::SealArgs;
-use crate::error::{CommandError, CommandResult};
+use crate::error::CommandResult;
 use crate::location::Location;
 use crate::ui;
 
@@ -102,9 +102,11 @@ impl WitnessedArgs {
     }
 
     pub(super) fn witnesses(&self) -> CommandResult<Vec<Witness>> {
-        let stores = self.stores()?;
-        let witnesses = stores.iter().filter_map(|store| store_witness(store).transpose());
-        witnesses.map(|witness| witness.map_err(CommandError::from)).collect()
+        let mut witnesses = Vec::new();
+        for store in self.stores()? {
+            witnesses.extend(store_witnesses(&store)?);
+        }
+        Ok(witnesses)
     }
 
     pub(super) fn options(&self) -> CommandResult<Options> {

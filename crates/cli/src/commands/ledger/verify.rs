@@ -32,8 +32,7 @@ pub(super) struct Args {
 pub(super) fn run(args: Args) -> CommandResult {
     let ledger = args.ledger.open(args.ledger.options()?)?;
     let book = ledger.book();
-    let mut agreed: Vec<_> =
-        ledger.witnesses().iter().map(|witness| witness.name().to_owned()).collect();
+    let mut agreed: Vec<_> = ledger.witnesses().map(|witness| witness.name().to_owned()).collect();
     for path in &args.witness {
         let witness = capsule_witness(book, path)?;
         book.check_witness(&witness)?;

@@ -1,0 +1,96 @@
+//! Versions and capsules that move between stores, and between copies of a ledger.
+
+use super::{collect, delete_store, files, job, signed};
+
+#[test]
+fn a_pulled_version_exposes_a_stale_ledger() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1)], "").ok();
+    sandbox.copy("store.ids.sqlite", "theirs.ids.sqlite");
+    sandbox.write("b.jsonl", job("b", 2));
+    sandbox.run("collect b.jsonl --into theirs --retain v").ok();
+    sandbox.run("pull v --store store --from theirs").ok();
+
+    let before = files(&sandbox);
+    insta::assert_snapshot!(collect(&sandbox, &[job("c", 3)], "").refused(), @r#"
+    --- stderr
+    error: the Version "v" in the store store contradicts the ledger store.ids.sqlite: it saw segment 3, and the ledger ends at segment 2; restore the ledger from git
+    hint: To restore it, set any present file aside and run `git restore --source=HEAD -- store.ids.sqlite`.
+    --- exit 1
+    "#);
+    sandbox.command("ledger assign store.ids.sqlite --family runs").stdin("w:c").run().refused();
+    assert!(files(&sandbox) == before);
+    sandbox.copy("theirs.ids.sqlite", "store.ids.sqlite");
+    collect(&sandbox, &[job("c", 3)], "").ok();
+}
+
+#[test]
+fn a_new_ledger_does_not_repeat_the_ids_of_a_pulled_version() {
+    let sandbox = signed();
+    sandbox.write("a.jsonl", job("a", 1));
+    sandbox.run("collect a.jsonl --into theirs --retain v").ok();
+    sandbox.run("pull v --store store --from theirs").ok();
+    let resolved = sandbox.run("resolve w.runs-1-1 --store store --version v --format jsonl").ok();
+    assert_eq!(resolved.column("status"), ["live"]);
+
+    insta::assert_snapshot!(collect(&sandbox, &[job("b", 2)], "").refused(), @r#"
+    --- stderr
+    error: the store's Version "v" has ids that begin with w.records-1 from another ledger, and this one would give them to other things
+    hint: Name that Version's ledger with --id-ledger, choose another --id-base, or collect into another store.
+    --- exit 1
+    "#);
+    assert!(!sandbox.path("store.ids.sqlite").exists());
+    collect(&sandbox, &[job("b", 2)], "--id-base mine").ok();
+    sandbox.run("ledger verify store.ids.sqlite").ok();
+}
+
+#[test]
+fn a_capsule_of_the_absorbed_copy_validates_after_a_merge_and_a_rebuild() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1)], "").ok();
+    sandbox.copy("store.ids.sqlite", "ours.sqlite");
+    collect(&sandbox, &[job("b", 2)], "--retain v").ok();
+    sandbox.run("slice freeze --store store --version v --key w:b:e -o b.arrow").ok();
+    sandbox.run("ledger add-family ours.sqlite notes=w.notes").ok();
+    sandbox.run("ledger merge ours.sqlite store.ids.sqlite").ok();
+
+    for more in ["", "--as-of b.arrow"] {
+        delete_store(&sandbox);
+        let options = format!("--id-ledger ours.sqlite --retain v {more}");
+        collect(&sandbox, &[job("b", 2), job("a", 1)], &options).ok();
+        sandbox.run("capsule validate b.arrow --store store").ok();
+    }
+}
+
+#[test]
+fn store_minted_ids_are_exported_only_on_request() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1)], "--no-id-ledger --retain v").ok();
+    sandbox
+        .run("slice freeze --store store --version v --key w:a --allow-unstable -o a.arrow")
+        .ok();
+    let export = "capsule export a.arrow --store store -o out";
+    insta::assert_snapshot!(sandbox.run(export).refused(), @r#"
+    --- stderr
+    error: the Version has store-minted ids, which a rebuild may give to other entries (1 of them)
+    hint: Collect with a ledger and stable keys, or accept the risk with --allow-unstable.
+    --- exit 1
+    "#);
+    assert!(!sandbox.path("out").exists());
+    sandbox.run(&format!("{export} --allow-unstable")).ok();
+}
+
+#[test]
+fn a_store_that_once_held_a_renumbered_id_is_refused() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1)], "").ok();
+    sandbox.copy("store.ids.sqlite", "theirs.ids.sqlite");
+    sandbox.write("b.jsonl", job("b", 2));
+    sandbox.run("collect b.jsonl --into theirs").ok();
+    collect(&sandbox, &[job("c", 3)], "").ok();
+    collect(&sandbox, &[job("a", 1)], "--prune").ok();
+    sandbox.run("ledger merge theirs.ids.sqlite store.ids.sqlite --renumber").ok();
+    sandbox.copy("theirs.ids.sqlite", "store.ids.sqlite");
+    let refusal = collect(&sandbox, &[job("b", 2)], "").refused().to_string();
+    assert!(refusal.contains("renumbered"), "{refusal}");
+}
