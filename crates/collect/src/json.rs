@@ -79,8 +79,7 @@ fn to_value(raw: &RawValue, depth: usize) -> Result<Value, JsonError> {
             Value::List(values.collect::<Result<_, _>>()?)
         }
         _ if text.contains(['.', 'e', 'E']) => {
-            let float = text.parse().ok().filter(|float: &f64| float.is_finite());
-            Value::Float(float.ok_or_else(out_of_range)?)
+            Value::Float(crate::float::parse_float(text).ok_or_else(out_of_range)?)
         }
         _ => Value::Int(text.parse().map_err(|_| out_of_range())?),
     })

@@ -31,6 +31,7 @@ mod access;
 pub mod audit;
 mod collect;
 mod error;
+mod float;
 mod gathered;
 pub mod httk;
 mod job;

@@ -189,6 +189,11 @@ pub enum RowProblem {
          or set `header_row = {0}` if all above it is a title"
     )]
     AboveHeader(u64),
+    /// The header's names again, in another order.
+    #[error(
+        "it repeats the header with its columns in another order; put the rows below it in a file of their own"
+    )]
+    ReorderedHeader,
     /// A row that may be a spreadsheet's sums rather than a thing.
     #[error("it looks like a row of totals; set `total_rows` to \"skip\" or \"keep\"")]
     Total,

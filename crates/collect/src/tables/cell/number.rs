@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use frostline_store::ValueRef;
 
+use crate::float::parse_float;
 use crate::tables::error::{CellProblem, excerpt};
 
 type Number = Result<Option<ValueRef<'static>>, CellProblem>;
@@ -32,10 +33,7 @@ impl NumberMarks {
     }
 
     pub(super) fn float(self, text: &str) -> Number {
-        self.read(text, |plain| {
-            let overflowed = |number: &f64| number.is_infinite() && plain.ends_with(is_digit);
-            plain.parse().ok().filter(|number| !overflowed(number)).map(ValueRef::Float)
-        })
+        self.read(text, |plain| parse_float(plain).map(ValueRef::Float))
     }
 
     /// A number only where it is spelled as no code would be: `007`, `+41` and `1e3` are text.
@@ -53,11 +51,9 @@ impl NumberMarks {
             }
             match rest.as_bytes() {
                 [] => plain.parse().ok().map(ValueRef::Int),
-                [b'.', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', ..] => plain
-                    .parse()
-                    .ok()
-                    .filter(|number: &f64| number.is_finite())
-                    .map(ValueRef::Float),
+                [b'.', b'0'..=b'9', ..] | [b'e' | b'E', b'+' | b'-', ..] => {
+                    parse_float(plain).map(ValueRef::Float)
+                }
                 _ => None,
             }
         })

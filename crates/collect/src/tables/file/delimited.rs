@@ -64,6 +64,8 @@ fn block<'a>(
     let needed = found.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1);
     let (mut cells, mut rows, mut places) = (Vec::new(), 0, Places::new(&table.file));
     while !records.rest.is_empty() {
+        // Files that were joined end to end repeat their byte-order mark and their header.
+        records.rest = records.rest.trim_start_matches('\u{feff}');
         let (start, line) = (cells.len(), records.line);
         let place = || RowPlace { file: Arc::clone(&table.file), row: line };
         records.read(&mut cells).map_err(|StrayQuote| TableError::Cell {
@@ -76,8 +78,10 @@ fn block<'a>(
         if is_total && table.dialect.keep_totals.is_none() {
             return Err(TableError::Row { place: place(), problem: RowProblem::Total.into() });
         }
-        // Files that were joined end to end repeat their header.
-        if is_blank(row) || is_total || (needed > 1 && *row == found.cells[..]) {
+        let is_header = needed > 1
+            && is_header(row, &found.cells[..needed])
+                .map_err(|problem| TableError::Row { place: place(), problem: problem.into() })?;
+        if is_blank(row) || is_total || is_header {
             cells.truncate(start);
             continue;
         }
@@ -95,6 +99,25 @@ fn block<'a>(
         rows += 1;
     }
     Ok(Block { header, cells: Cells::Written(cells), rows, places })
+}
+
+/// Whether `row` repeats `header`. Its names in another order are an error: the rows below would be misread.
+#[inline]
+fn is_header(row: &[Cow<'_, str>], header: &[String]) -> Result<bool, RowProblem> {
+    let same = |a: &str, b: &str| a.trim().eq_ignore_ascii_case(b.trim());
+    let Some((names, rest)) = row.split_at_checked(header.len()) else { return Ok(false) };
+    if !(names.iter().all(|name| header.iter().any(|other| same(other, name)))
+        && header.iter().all(|name| names.iter().any(|other| same(other, name)))
+        && is_blank(rest))
+    {
+        return Ok(false);
+    }
+    names
+        .iter()
+        .zip(header)
+        .all(|(a, b)| same(a, b))
+        .then_some(true)
+        .ok_or(RowProblem::ReorderedHeader)
 }
 
 /// Whether `row` is the word for a sum, and then nothing but numbers and gaps.

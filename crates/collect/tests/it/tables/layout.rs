@@ -138,6 +138,16 @@ fn a_large_file_is_split_between_records_and_its_first_fault_is_reported() {
 }
 
 #[test]
+fn a_repeated_header_is_never_a_row() {
+    for again in ["\u{feff}code,a,b", "\u{feff}\"code\",a,b", "CODE, A,b,"] {
+        let table = read_table("t.csv", KEY, format!("code,a,b\nk,x,y\n{again}\nl,z,y\n")).unwrap();
+        assert_eq!(table.column("a"), [text("x"), text("z")], "{again}");
+    }
+    let error = read_table("t.csv", KEY, "code,a,b\nk,x,y\ncode,b,a\nl,y,z\n").err().unwrap();
+    assert!(error.contains("row 3") && error.contains("another order"), "{error}");
+}
+
+#[test]
 fn a_header_or_a_cell_may_be_longer_than_any_buffer() {
     let (name, cell) = ("é".repeat(300_000), "€\n".repeat(400_000));
     let table = read_table("t.csv", KEY, format!("code,{name}\na,\"{cell}\"\nb,x\n")).unwrap();
