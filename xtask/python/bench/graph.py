@@ -38,7 +38,7 @@ def collect(bench: Bench) -> Timing:
     )
     compare(f"collect {bench.rows:,} entries, {5 * bench.rows:,} links", full, "Ladybug", copy, 3)
     size, their_size = bench.megabytes("store"), bench.megabytes("graph.ladybug")
-    met = size <= their_size and full.megabytes <= 1500 * bench.rows / 1e6
+    met = size <= their_size and full.megabytes <= 1500
     print(
         f"    on disk: {size:.0f} MB and a ledger of {bench.megabytes('store.ids.sqlite'):.0f} MB; "
         f"Ladybug {their_size:.0f} MB {verdict(met, 'no larger, in 1.5 GB')}"

@@ -115,7 +115,7 @@ def agree(work: str, ours: object, theirs: object) -> None:
 
 
 def report(work: str, ours: Timing, remark: str = "") -> None:
-    print(f"  {work:<44} {ours}  {remark}".rstrip(), flush=True)
+    print(f"  {work:<64} {ours}  {remark}".rstrip(), flush=True)
 
 
 def compare(work: str, ours: Timing, peer: str, theirs: Timing, target: float) -> float:
