@@ -97,9 +97,9 @@ fn a_ledger_tells_its_story() {
     assert_snapshot!(transcript(
         &sandbox,
         &[
-            "ledger alias s.ids.sqlite w:c demo.runs-1-1",
+            "ledger alias s.ids.sqlite w:c demo.runs-1-1 --no-content",
             "ledger split s.ids.sqlite w:c",
-            "ledger join s.ids.sqlite w:b demo.runs-1-1",
+            "ledger join s.ids.sqlite w:b demo.runs-1-1 --no-content",
             "ledger add-family s.ids.sqlite records=demo.records",
             "ledger lookup s.ids.sqlite w:b w:c",
             "ledger bindings s.ids.sqlite --format jsonl",
@@ -115,7 +115,7 @@ fn a_ledger_tells_its_story() {
 #[test]
 fn refusals_say_what_to_do_and_change_nothing() {
     let sandbox = started();
-    sandbox.run("ledger alias s.ids.sqlite w:c demo.runs-1-1").ok();
+    sandbox.run("ledger alias s.ids.sqlite w:c demo.runs-1-1 --no-content").ok();
     sandbox.run("ledger init other.sqlite --base runs=demo.runs").ok();
     let stranger = format!("sha256:{}", "0".repeat(64));
     let before = sandbox.read("s.ids.sqlite");

@@ -160,7 +160,12 @@ fn resolve_tells_what_became_of_each_id() {
     assert_eq!(fates(&sandbox, &[&link]), [format!("live {link}")]);
     sandbox.run("collect jobs.jsonl --into store --prune").ok();
     assert_snapshot!(sandbox.run(&format!("show {brookite} --store store")).ok().stderr, @"warning: the newest generation lacks this entry; here is its last readable revision");
-    sandbox.run(&format!("ledger join store.ids.sqlite oxides:relax-anatase:energy {rutile}")).ok();
+    // Away from the store, which knows that the two differ.
+    sandbox.copy("store.ids.sqlite", "away.sqlite");
+    sandbox
+        .run(&format!("ledger join away.sqlite oxides:relax-anatase:energy {rutile} --no-content"))
+        .ok();
+    sandbox.copy("away.sqlite", "store.ids.sqlite");
     assert_eq!(
         fates(&sandbox, &[&brookite, &link, &anatase]),
         ["gone -", "gone -", &format!("merged {rutile}")]

@@ -97,13 +97,13 @@ def take_turns(pair: Pair) -> None:
     expect(pair.assign(halves[0] + halves[1], RUNS), ids, "ids from frostline")
     pair.compare(len(AWKWARD) + 1)
 
-    pair.write("alias", "our alias", ids[-1])
+    pair.write("alias", "our alias", ids[-1], "--no-content")
     split = pair.write("split", "their alias", "--family", RECORDS)
     pair.write("add-family", "files=demo.files")
     with pair.httk() as ledger:
         expect(ledger.assign("our alias", "files", supersede=True), "demo.files-s1-1", "a split")
         ledger.alias("007", split, supersede=True)
-    pair.write("join", "1e3", split)
+    pair.write("join", "1e3", ours[0], "--no-content")
     pair.compare(len(AWKWARD) + 2)
 
     shutil.copy(pair.ledger, pair.folder / "fork.sqlite")

@@ -53,7 +53,8 @@ impl Book {
         Ok(())
     }
 
-    /// The ledger as it was when `witness` saw it, or just after the merge that absorbed what it saw.
+    /// The ledger as it was when `witness` saw it, or just after the merge that absorbed what it saw,
+    /// which includes this copy's splits and joins up to that merge.
     /// Families that were added later are still listed.
     pub fn as_of(mut self, witness: &Witness) -> Result<Self, LedgerError> {
         let segment = self.check_witness(witness)?.segment();
@@ -205,12 +206,13 @@ impl Book {
         rows.map(|row| (self.index.key(row), self.index.binding(row)))
     }
 
-    /// The content digest that the target of a committed alias had when the alias was made, if its
-    /// writer recorded one.
-    pub fn alias_digest(&self, alias: Binding) -> Option<Digest> {
-        let recorded =
-            &self.chain.segment(alias.segment).filter(|_| alias.alias)?.subject.alias_digests;
-        recorded.get(self.id(alias.id).as_str()).copied()
+    /// The content digest that the target of `key`'s committed `alias` had when the alias was made,
+    /// if its writer recorded one.
+    pub fn alias_digest(&self, key: &str, alias: Binding) -> Option<Digest> {
+        let subject = &self.chain.segment(alias.segment).filter(|_| alias.alias)?.subject;
+        let id = self.id(alias.id);
+        let merged = subject.absorbed.first().and_then(|it| it.alias_digests.get(&id)?.get(key));
+        merged.or_else(|| subject.alias_digests.get(id.as_str())).copied()
     }
 
     /// Every binding that `key` has had, oldest first.

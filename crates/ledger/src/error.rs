@@ -68,6 +68,10 @@ pub enum LedgerError {
     NotEarlierCopy { from: String, to: String, segment: u64 },
     #[error("the two copies clash over {} binding{}", .0.len(), if .0.len() == 1 { "" } else { "s" })]
     Clashes(Vec<Clash>),
+    #[error(
+        "the other copy gave {id} to {key:?} alone, and here that key shares it with {owner:?}, so it has no id to be renumbered to"
+    )]
+    AliasClash { key: String, id: Id, owner: String },
 }
 
 impl LedgerError {

@@ -136,9 +136,13 @@ pub fn merge(
             return Ok(Merged::Extended { segments });
         }
         let mut writer = Writer::new(book);
-        let replay::Replayed { clashes, renumbered } = replay(&mut writer, theirs, common)?;
+        let replay::Replayed { clashes, renumbered, unsettled } =
+            replay(&mut writer, theirs, common)?;
         if on_clash == OnClash::Refuse && !clashes.is_empty() {
             return Err(LedgerError::Clashes(clashes));
+        }
+        if let Some(clash) = unsettled {
+            return Err(clash);
         }
         let records = (writer.index.row_count() - writer.committed.rows).into();
         commit(&mut writer, store, options)?;

@@ -39,6 +39,9 @@ pub struct Subject {
 /// A stretch of another copy's history whose bindings a merge took in.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Absorbed {
+    /// For the aliases that the merge took in, by id and key, the content digest recorded with each.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub alias_digests: BTreeMap<Id, BTreeMap<String, Digest>>,
     /// The other copy's running digests, from `first_segment` on.
     pub checkpoints: Vec<Digest>,
     /// The last segment that the two copies share.

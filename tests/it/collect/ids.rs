@@ -155,3 +155,65 @@ fn kept_files_outlive_their_source_and_stay_apart_by_path() {
     std::fs::remove_dir_all(sandbox.path("in")).unwrap();
     assert!(files(&sandbox).values().any(|bytes| bytes == b"the same bytes"));
 }
+
+#[test]
+fn a_key_shares_an_id_only_with_known_and_equal_content_of_its_family() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1), job("b", 2)], "").ok();
+    sandbox.copy("store.ids.sqlite", "away.sqlite");
+    let before = files(&sandbox);
+    let refusals = [
+        "ledger join store.ids.sqlite w:b:e w.runs-1-1",
+        "ledger join store.ids.sqlite w:b:e w.records-1-1 --no-content",
+        "ledger alias away.sqlite w:c:e w.records-1-1",
+    ]
+    .map(|command| sandbox.run(command).refused().stderr);
+    let lines = refusals.iter().flat_map(|text| text.lines().skip(1));
+    insta::assert_snapshot!(lines.collect::<Vec<_>>().join("\n"), @r#"
+    error: the key "w:b:e" has the id w.records-1-2, which is not of the family "runs"
+    hint: Name an id of the key's own family.
+    error: the key "w:b:e" has other content than w.records-1-1
+    hint: Only equal entries share an id. If the sources agree now, collect them first.
+    error: no store holds w.records-1-1, so the content that "w:c:e" is to share cannot be recorded
+    hint: Give --store STORE for one that does. If you have none, --no-content lets the key hold the id whatever its content.
+    "#);
+    assert!(files(&sandbox) == before);
+    sandbox.run("ledger alias away.sqlite w:c:e w.records-1-1 --store store").ok();
+    assert!(sandbox.run("ledger dump away.sqlite").ok().stdout.contains("\"w:c:e\" content "));
+}
+
+#[test]
+fn as_of_names_the_merge_that_hides_the_capsules_bindings() {
+    let sandbox = signed();
+    let jobs = [job("a", 1), job("b", 1), consumer("c", "a")];
+    collect(&sandbox, &jobs[..2], "").ok();
+    sandbox.copy("store.ids.sqlite", "ours.sqlite");
+    collect(&sandbox, &jobs, "--retain v1").ok();
+    sandbox.run("slice freeze --store store --version v1 --key w:b:e -o cited.arrow").ok();
+    sandbox.run("ledger split ours.sqlite w:b:e").ok();
+    sandbox.run("ledger merge ours.sqlite store.ids.sqlite").ok();
+    delete_store(&sandbox);
+    let merged = collect(&sandbox, &jobs, "--as-of cited.arrow --id-ledger ours.sqlite").ok();
+    assert!(merged.stderr.contains("which segment 4 merged in"), "{merged}");
+    delete_store(&sandbox);
+    let apart = collect(&sandbox, &jobs, "--as-of cited.arrow --id-ledger store.ids.sqlite").ok();
+    assert!(apart.stderr.contains("This is the capsule's Version."), "{apart}");
+}
+
+#[test]
+fn a_merge_refuses_an_id_that_is_shared_here_and_another_things_there() {
+    let sandbox = signed();
+    collect(&sandbox, &[job("a", 1)], "").ok();
+    sandbox.copy("store.ids.sqlite", "t.ids.sqlite");
+    collect(&sandbox, &[job("b", 2), job("c", 2)], "").ok();
+    sandbox.command("collect - --into t").stdin(job("c", 3)).run().ok();
+    let merge = "ledger merge store.ids.sqlite t.ids.sqlite --renumber";
+    let refusal = sandbox.run(merge).refused().stderr;
+    insta::assert_snapshot!(refusal[refusal.find("error:").unwrap()..], @r#"
+    error: the other copy gave w.records-1-2 to "w:c:e" alone, and here that key shares it with "w:b:e", so it has no id to be renumbered to
+    hint: Give the key an id of its own with `frostline ledger split LEDGER w:c:e` and merge again.
+    "#);
+    sandbox.run("ledger split store.ids.sqlite w:c:e").ok();
+    sandbox.run(merge).ok();
+    sandbox.run("ledger verify store.ids.sqlite --store t").refused();
+}

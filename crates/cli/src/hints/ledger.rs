@@ -26,6 +26,11 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
                  `frostline ledger merge`. {}",
                 restore(location, revision_of(witness))
             ),
+            WitnessError::Deleted => format!(
+                "{} If the store was renamed, copied or linked, its ledger must move too, or be \
+                 named with --id-ledger.",
+                restore(location, revision_of(witness))
+            ),
             _ => restore(location, revision_of(witness)),
         },
         LedgerError::Write { source: StoreError::Locked { .. }, .. } => {
@@ -51,6 +56,11 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
         LedgerError::Clashes(_) => "If the other copy's new ids were never published, add \
             --renumber. If it is this copy's that were not, merge the other way round."
             .into(),
+        LedgerError::AliasClash { key, .. } => format!(
+            "Give the key an id of its own with `frostline ledger split LEDGER {}` and merge \
+             again.",
+            quote(key)
+        ),
         _ => return None,
     })
 }

@@ -98,9 +98,11 @@ impl<'a, 'w> Registry<'a, 'w> {
     }
 
     /// The content that an alias's id had when the alias was made, if that was recorded.
-    pub(super) fn recorded_digest(&self, alias: Binding) -> Option<Digest> {
+    pub(super) fn recorded_digest(&self, key: &str, alias: Binding) -> Option<Digest> {
         let (id, segment) = (self.compact(alias.spot)?, alias.segment);
-        self.access.book()?.alias_digest(frostline_ledger::Binding { id, alias: true, segment })
+        self.access
+            .book()?
+            .alias_digest(key, frostline_ledger::Binding { id, alias: true, segment })
     }
 
     /// Whether the ledger or the store has issued `id`, or could.

@@ -58,7 +58,7 @@ impl Claim {
         let segment = item.binding.map_or(0, |binding| binding.segment);
         Self {
             content: item.content.digest(),
-            recorded: item.binding.and_then(|alias| registry.recorded_digest(alias)),
+            recorded: item.binding.and_then(|alias| registry.recorded_digest(item.key, alias)),
             segment,
         }
     }

@@ -8,9 +8,13 @@ use frostline_segment::{Absorbed, Damage, Fingerprint, Problem};
 use super::Clash;
 use crate::{Act, Book, CompactId, Family, LedgerError, Standing, Writer};
 
+type AliasDigests = BTreeMap<Id, BTreeMap<String, Digest>>;
+
 pub(super) struct Replayed {
     pub(super) clashes: Vec<Clash>,
     pub(super) renumbered: BTreeMap<Id, Id>,
+    /// A clash that renumbering cannot settle, with which the replay must not be committed.
+    pub(super) unsettled: Option<LedgerError>,
 }
 
 /// Adds to `writer` what `theirs` has and it lacks, settling each clash in the writer's favour.
@@ -23,7 +27,14 @@ pub(super) fn replay(
         .families()
         .map(|family| writer.add_family(theirs.family_name(family), theirs.space(family).base()));
     let families = families.collect::<Result<_, _>>()?;
-    let mut state = Replay { theirs, families, moved: BTreeMap::new(), clashes: Vec::new() };
+    let mut state = Replay {
+        theirs,
+        families,
+        moved: BTreeMap::new(),
+        clashes: Vec::new(),
+        unsettled: None,
+        alias_digests: BTreeMap::new(),
+    };
 
     // An earlier merge may have taken in the start of their branch.
     let standing_at = |segment| writer.standing(&theirs.checkpoint_at(segment)?).ok();
@@ -42,8 +53,8 @@ pub(super) fn replay(
     }
     let spelled = state.moved.iter().map(|(old, new)| (theirs.id(*old), writer.id(*new)));
     let renumbered: BTreeMap<_, _> = spelled.collect();
-    writer.absorbed = absorbed(theirs, common, known, &renumbered);
-    Ok(Replayed { clashes: state.clashes, renumbered })
+    writer.absorbed = absorbed(theirs, common, known, &renumbered, state.alias_digests);
+    Ok(Replayed { clashes: state.clashes, renumbered, unsettled: state.unsettled })
 }
 
 /// Their segments after `known`, and all that those had absorbed in their turn.
@@ -52,9 +63,11 @@ fn absorbed(
     common: u64,
     known: u64,
     renumbered: &BTreeMap<Id, Id>,
+    alias_digests: AliasDigests,
 ) -> Vec<Absorbed> {
     let checkpoints = theirs.segments()[known as usize..].iter().map(|segment| segment.running);
     let own = Absorbed {
+        alias_digests,
         checkpoints: checkpoints.collect(),
         common,
         first_segment: known + 1,
@@ -66,7 +79,13 @@ fn absorbed(
             both.insert(old.clone(), renumbered.get(new).unwrap_or(new).clone());
         }
         both.retain(|old, new| old != new);
-        Absorbed { common: history.common.min(common), renumbered: both, ..history.clone() }
+        Absorbed {
+            alias_digests: BTreeMap::new(),
+            checkpoints: history.checkpoints.clone(),
+            common: history.common.min(common),
+            first_segment: history.first_segment,
+            renumbered: both,
+        }
     });
     std::iter::once(own).chain(inherited).collect()
 }
@@ -78,6 +97,8 @@ struct Replay<'a> {
     /// Their ids that have another spelling here.
     moved: BTreeMap<CompactId, CompactId>,
     clashes: Vec<Clash>,
+    unsettled: Option<LedgerError>,
+    alias_digests: AliasDigests,
 }
 
 impl Replay<'_> {
@@ -104,16 +125,29 @@ impl Replay<'_> {
         let (their_id, wanted) = (act.binding.id, self.same_spelling(act.binding.id));
         let holder = writer.index.assignment(wanted).map(|row| writer.index.key(row));
         let found = writer.index.find(act.key);
-        if holder == Some(act.key) || writer.binding(act.key).is_some_and(|ours| ours.id == wanted)
-        {
+        if holder == Some(act.key) {
             return Ok(());
         }
         if let Some(holder) = holder {
+            let is_our_alias = writer.binding(act.key).is_some_and(|ours| ours.id == wanted);
+            if is_our_alias && self.theirs.binding(holder).is_some_and(|it| it.id == their_id) {
+                // Both copies say that the two keys are one thing.
+                return Ok(());
+            }
             self.clashes.push(Clash::Id {
                 id: writer.id(wanted),
                 ours: holder.into(),
                 theirs: act.key.into(),
             });
+            if is_our_alias {
+                // Their id has no replacement unless ours changes, which a merge never does.
+                self.unsettled.get_or_insert(LedgerError::AliasClash {
+                    key: act.key.into(),
+                    id: writer.id(wanted),
+                    owner: holder.into(),
+                });
+                return Ok(());
+            }
         }
         let id = match (writer.binding(act.key), holder) {
             (Some(ours), _) if !self.applies(writer, act) => {
@@ -145,9 +179,12 @@ impl Replay<'_> {
             }
             _ => {
                 writer.bind_alias(writer.index.find(act.key), id, None)?;
-                // One segment holds one digest for an id, so the newest stands.
-                let content: Option<Digest> = self.theirs.alias_digest(act.binding);
-                writer.alias_digests.extend(content.map(|content| (id, content)));
+                if let Some(content) = self.theirs.alias_digest(act.key, act.binding) {
+                    let of_id = self.alias_digests.entry(writer.id(id)).or_default();
+                    of_id.insert(act.key.into(), content);
+                } else if let Some(of_id) = self.alias_digests.get_mut(&writer.id(id)) {
+                    of_id.remove(act.key);
+                }
             }
         }
         Ok(())

@@ -1,8 +1,8 @@
 //! Witnesses, and copies that were extended apart.
 
 use frostline_ledger::{
-    Book, Checkpoint, Clash, Id, Ledger, LedgerError, MemoryStore, Merged, OnClash, Options,
-    Witness, WitnessError, merge,
+    Book, Checkpoint, Clash, Digest, Id, Ledger, LedgerError, MemoryStore, Merged, OnClash,
+    Options, Witness, WitnessError, merge,
 };
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -100,6 +100,73 @@ fn a_copy_that_is_only_ahead_is_taken_with_its_own_segments() {
     assert_eq!(book(&ours).checkpoint(), Some(ahead));
 }
 
+fn alias(store: &MemoryStore, key: &str, content: Option<Digest>) {
+    open(store.clone())
+        .write(|writer| writer.alias(key, writer.find_id("r-1-2")?, content))
+        .unwrap();
+}
+
+/// Two copies, which gave `r-1-2` to `b` and to `c`.
+fn rivals() -> (MemoryStore, MemoryStore) {
+    let ours = MemoryStore::new();
+    extend(&ours, &["a"]);
+    let theirs = ours.fork();
+    extend(&ours, &["b"]);
+    extend(&theirs, &["c"]);
+    (ours, theirs)
+}
+
+#[test]
+fn an_alias_does_not_hide_that_each_copy_gave_the_id_to_another_key() {
+    let (ours, theirs) = rivals();
+    alias(&ours, "c", None);
+    let clash = Clash::Id { id: id(2), ours: "b".into(), theirs: "c".into() };
+    assert_eq!(book(&ours).diff(&book(&theirs)).unwrap().clashes, [clash]);
+    assert!(matches!(merged(&ours, &theirs, OnClash::Refuse), Err(LedgerError::Clashes(_))));
+    let refusal = merged(&ours, &theirs, OnClash::Renumber);
+    assert!(matches!(refusal, Err(LedgerError::AliasClash { .. })));
+
+    let mirror = theirs.fork();
+    assert!(matches!(merged(&mirror, &ours, OnClash::Refuse), Err(LedgerError::Clashes(_))));
+    merged(&mirror, &ours, OnClash::Renumber).unwrap();
+    assert!(objection(&mirror, &book(&ours).checkpoint().unwrap(), &[2]).is_some());
+
+    open(ours.clone()).write(|writer| writer.split("c", writer.family("runs")?)).unwrap();
+    merged(&ours, &theirs, OnClash::Renumber).unwrap();
+    assert_eq!(
+        objection(&ours, &book(&theirs).checkpoint().unwrap(), &[2]),
+        Some(WitnessError::Renumbered { old: id(2), new: id(3), merge: 6 })
+    );
+}
+
+#[test]
+fn copies_that_both_let_two_keys_share_an_id_do_not_clash() {
+    let (ours, theirs) = rivals();
+    alias(&ours, "c", None);
+    alias(&theirs, "b", None);
+    merged(&ours, &theirs, OnClash::Refuse).unwrap();
+}
+
+#[test]
+fn each_alias_keeps_its_own_digest_through_merges() {
+    let ours = MemoryStore::new();
+    extend(&ours, &["a", "shared"]);
+    let (theirs, third) = (ours.fork(), ours.fork());
+    let digest = |digit: &str| digit.repeat(64).parse::<Digest>().unwrap();
+    let aliases = [("b", Some(digest("1"))), ("c", Some(digest("2"))), ("d", None)];
+    for (key, content) in aliases {
+        alias(&theirs, key, content);
+    }
+    for (into, from, own) in [(&ours, &theirs, "x"), (&third, &ours, "y")] {
+        alias(into, own, None);
+        merged(into, from, OnClash::Refuse).unwrap();
+        let book = book(into);
+        for (key, content) in aliases {
+            assert_eq!(book.alias_digest(key, book.binding(key).unwrap()), content);
+        }
+    }
+}
+
 /// The keys that have ever been bound to `id`.
 fn bearers(book: &Book, id: &Id) -> Vec<String> {
     book.id_history(book.find_id(id.as_str()).unwrap()).iter().map(|act| act.key.into()).collect()
@@ -119,7 +186,10 @@ proptest! {
             let (store, key, other) = (&clones[clone], format!("k{a}"), format!("k{b}"));
             if kind < 2 {
                 let (before, theirs) = (book(store), &clones[a % 3]);
-                merged(store, theirs, OnClash::Renumber).unwrap();
+                match merged(store, theirs, OnClash::Renumber) {
+                    Err(LedgerError::AliasClash { .. }) => continue,
+                    outcome => _ = outcome.unwrap(),
+                }
                 let (after, theirs) = (book(store), book(theirs));
                 assert!(theirs.bindings().all(|(key, _)| after.binding(key).is_some()));
                 assert!(after.standing(&theirs.checkpoint().unwrap()).is_ok());

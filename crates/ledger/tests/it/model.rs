@@ -69,7 +69,7 @@ impl Model {
             assert_eq!(book.owner(binding.id) == Some(key), !binding.alias);
             assert_eq!(book.aliases(binding.id).any(|(alias, _)| alias == key), binding.alias);
             assert_eq!(
-                book.alias_digest(binding),
+                book.alias_digest(key, binding),
                 binding.alias.then(|| content(binding.id.number))
             );
         }

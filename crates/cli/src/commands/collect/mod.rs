@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use frostline_capsule::Capsule;
 use frostline_collect::{LedgerAccess, Options, Source, Stability, Stage, httk, read_ontology};
-use frostline_ledger::{Checkpoint, SigningKey};
+use frostline_ledger::{Book, Checkpoint, SigningKey, Standing};
 
 use super::key::{SealArgs, own_key};
 use super::ledger::open::PinArgs;
@@ -129,7 +129,17 @@ pub(crate) fn run(args: Args) -> CommandResult {
     // Warnings come first, so that a closed pipe cannot lose them.
     warnings::print(&report, location.as_ref(), &args);
     if let Some(capsule) = &capsule {
-        warnings::compare(&report, capsule.context().version);
+        let cited = capsule.context().version;
+        let mut merge = None;
+        if let Some(location) = location.as_ref().filter(|_| report.digest != cited) {
+            let book = Book::read(&mut location.ledger()?, &args.pins.trusted_key)?;
+            if let Ok(Standing::Absorbed { merge: segment, .. }) =
+                book.standing(&checkpoint_of(capsule)?)
+            {
+                merge = Some(segment);
+            }
+        }
+        warnings::compare(&report, cited, merge);
     }
     Ok(if args.json {
         summary::print_json(&report, &args)

@@ -59,12 +59,20 @@ pub(super) fn print(report: &Report, ledger: Option<&Location>, args: &Args) {
     }
 }
 
-/// Says whether `--as-of` rebuilt the Version `cited`.
-pub(super) fn compare(report: &Report, cited: Digest) {
+/// Says whether `--as-of` rebuilt the Version `cited`. `merge` is the segment that took in the
+/// capsule's copy of the ledger, if it saw another copy.
+pub(super) fn compare(report: &Report, cited: Digest, merge: Option<u64>) {
     if report.digest == cited {
         ui::note("This is the capsule's Version.");
     } else {
         ui::warn(format_args!("this is not the capsule's Version, {cited}"));
+        if let Some(merge) = merge {
+            ui::hint(format_args!(
+                "The capsule saw another copy of the ledger, which segment {merge} merged in, so \
+                 this copy's bindings up to then were used too. Take that copy from git, and \
+                 collect into a new store with --id-ledger COPY."
+            ));
+        }
         ui::hint(
             "That needs exactly its sources, with its ontologies and the same --keep-files and --force.",
         );

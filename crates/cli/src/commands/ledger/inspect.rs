@@ -201,7 +201,7 @@ pub(super) fn dump(args: Dump) -> CommandResult {
             if let Some(old) = supersedes {
                 write!(out, " supersedes {}", book.id(old))?;
             }
-            match book.alias_digest(binding) {
+            match book.alias_digest(key, binding) {
                 Some(content) => writeln!(out, " content {content}")?,
                 None => writeln!(out)?,
             }

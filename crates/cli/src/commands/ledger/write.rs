@@ -1,10 +1,10 @@
 //! The `ledger` commands that add to a ledger.
 
-use frostline_ledger::{Binding, Create, Digest, Ledger, LedgerError, Options, Writer};
+use frostline_ledger::{Binding, CompactId, Create, Digest, Ledger, LedgerError, Options, Writer};
 
 use super::keys::{InputArgs, print_ids, read_while};
 use super::open::WriteArgs;
-use crate::error::CommandResult;
+use crate::error::{CommandError, CommandResult};
 use crate::ui;
 
 /// Create a ledger
@@ -54,7 +54,7 @@ pub(super) struct Assign {
 /// Let a new key share an id that another key was assigned
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  frostline ledger alias ids.sqlite w:j2:energy demo.records-1-7"
+    after_help = "Example:\n  frostline ledger alias ids.sqlite w:j2:energy demo.records-1-7 --store store"
 )]
 pub(super) struct Alias {
     #[command(flatten)]
@@ -65,7 +65,9 @@ pub(super) struct Alias {
 ///
 /// The old binding stays in the history, and the old id is never given out again.
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  frostline ledger join ids.sqlite w:j2:energy demo.records-1-7")]
+#[command(
+    after_help = "Example:\n  frostline ledger join ids.sqlite w:j2:energy demo.records-1-7 --store store"
+)]
 pub(super) struct Join {
     #[command(flatten)]
     sharing: Sharing,
@@ -79,6 +81,10 @@ struct Sharing {
     key: String,
     /// The id that it is to share
     id: String,
+    /// Go on though no store holds the id. No content digest is then recorded, and the key holds
+    /// the id whatever its content
+    #[arg(long)]
+    no_content: bool,
 }
 
 /// Give an alias a new id of its own, and print that id
@@ -135,17 +141,15 @@ pub(super) fn assign(args: Assign) -> CommandResult {
 }
 
 pub(super) fn alias(Alias { sharing: args }: Alias) -> CommandResult {
-    let content = args.content()?;
-    rebind(&args.ledger, |writer| writer.alias(&args.key, writer.find_id(&args.id)?, content))
+    args.share(|writer, id, content| writer.alias(&args.key, id, content))
 }
 
 pub(super) fn join(Join { sharing: args }: Join) -> CommandResult {
-    let content = args.content()?;
-    rebind(&args.ledger, |writer| writer.join(&args.key, writer.find_id(&args.id)?, content))
+    args.share(|writer, id, content| writer.join(&args.key, id, content))
 }
 
 pub(super) fn split(args: Split) -> CommandResult {
-    rebind(&args.ledger, |writer| {
+    rebind(args.ledger.open()?, |writer| {
         let family = match (&args.family, writer.binding(&args.key)) {
             (Some(name), _) => writer.family(name)?,
             (None, Some(shared)) => shared.id.family,
@@ -156,23 +160,58 @@ pub(super) fn split(args: Split) -> CommandResult {
 }
 
 fn rebind(
-    args: &WriteArgs,
+    mut ledger: Ledger,
     act: impl FnMut(&mut Writer<'_>) -> Result<Binding, LedgerError>,
 ) -> CommandResult {
-    let mut ledger = args.open()?;
     let binding = ledger.write_with_retry(act)?;
     print_ids(ledger.book(), [binding.id])
 }
 
 impl Sharing {
-    /// The content digest of the shared entry, if one of the ledger's stores has it.
+    fn share(
+        &self,
+        act: impl Fn(&mut Writer<'_>, CompactId, Option<Digest>) -> Result<Binding, LedgerError>,
+    ) -> CommandResult {
+        let mut ledger = self.ledger.open()?;
+        let id = ledger.book().find_id(&self.id)?;
+        // The ledger's own refusals come first, since no option overcomes them.
+        ledger.dry_run(|writer| act(writer, id, None))?;
+        let book = ledger.book();
+        if let Some(own) = book.binding(&self.key).filter(|own| own.id.family != id.family) {
+            let (key, family) = (self.key.clone(), book.family_name(id.family).into());
+            let error = LedgerError::OtherFamily { key, id: book.id(own.id), family };
+            return Err(CommandError::from(error).hint("Name an id of the key's own family."));
+        }
+        let content = self.content()?;
+        rebind(ledger, |writer| act(writer, id, content))
+    }
+
+    /// The content digest of the shared entry, which the key must have too wherever it is stored.
     fn content(&self) -> CommandResult<Option<Digest>> {
+        let Self { key, id, .. } = self;
+        let (mut of_id, mut of_key) = (None, Vec::new());
         for store in self.ledger.witnessed.stores()? {
             let (_, generation) = store.base()?;
-            if let Some(node) = generation.find(&self.id)? {
-                return Ok(Some(generation.entry_digest(node)?));
+            if let Some(node) = generation.find(id)? {
+                of_id.get_or_insert(generation.entry_digest(node)?);
+            }
+            if let Some(node) = generation.find_key(key)? {
+                of_key.push(generation.entry_digest(node)?);
             }
         }
-        Ok(None)
+        match of_id {
+            None if !self.no_content => Err(CommandError::new(format_args!(
+                "no store holds {id}, so the content that {key:?} is to share cannot be recorded"
+            ))
+            .hint(
+                "Give --store STORE for one that does. If you have none, --no-content lets the \
+                 key hold the id whatever its content.",
+            )),
+            Some(content) if of_key.iter().any(|own| *own != content) => Err(CommandError::new(
+                format_args!("the key {key:?} has other content than {id}"),
+            )
+            .hint("Only equal entries share an id. If the sources agree now, collect them first.")),
+            content => Ok(content),
+        }
     }
 }
