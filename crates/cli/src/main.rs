@@ -27,6 +27,12 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// 1 when refused or failed, and 2 when the arguments do not parse.
 #[derive(Parser)]
 #[command(name = "frostline", bin_name = "frostline", version, max_term_width = 100)]
+#[command(after_help = "\
+Examples:
+  frostline key new
+  frostline collect jobs.jsonl --into results --retain paper
+  frostline slice freeze --store results --version paper --key w:j1 --depth 2 -o paper.arrow
+  frostline capsule validate paper.arrow --store results")]
 struct Cli {
     #[command(subcommand)]
     command: commands::Command,

@@ -10,6 +10,9 @@ use crate::ui;
 
 /// Make and inspect the keys that sign a ledger
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline key new")]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,

@@ -11,6 +11,10 @@ use crate::error::CommandResult;
 
 /// Read, check, revise, compare and publish capsules
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  frostline capsule show paper.arrow --page counts
+  frostline capsule validate paper.arrow --store results")]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,

@@ -12,6 +12,10 @@ use crate::error::CommandResult;
 
 /// Give keys permanent ids; read, verify and merge ledgers
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  frostline ledger verify results.ids.sqlite --git
+  frostline ledger bindings results.ids.sqlite --format csv")]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,

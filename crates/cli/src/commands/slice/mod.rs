@@ -19,6 +19,9 @@ use crate::ui;
 
 /// Select part of a graph, and list it or freeze it as a capsule
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  frostline slice show --store results --key oxides:compare:finding --depth 3")]
 pub(crate) struct Args {
     #[command(subcommand)]
     action: Action,
