@@ -22,7 +22,7 @@ const BATCH_BYTES: u64 = 64 << 20;
 /// What is recorded along with a generation.
 #[derive(Clone, Debug, Default)]
 pub struct Publication {
-    /// The ledger as of [`Generation::last_segment`].
+    /// The ledger as of [`Generation::last_segment`](crate::Generation::last_segment).
     pub checkpoint: Option<Checkpoint>,
     /// The ledger as it is now. With `None`, the store keeps the witness that it has.
     pub witness: Option<Checkpoint>,
