@@ -19,8 +19,8 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
 
     heading("installing from the packages");
     let mut install = installer(&scratch.path().join("packaged"));
-    for name in published_crates()? {
-        let package = format!("{name}-{}", env!("CARGO_PKG_VERSION"));
+    for (name, version) in published_crates()? {
+        let package = format!("{name}-{version}");
         let archive = shell::target().join(format!("package/{package}.crate"));
         Command::new("tar").arg("-xzf").arg(archive).current_dir(scratch.path()).run()?;
         let folder = scratch.path().join(package);
@@ -48,10 +48,14 @@ fn installer(root: &Path) -> Command {
     install
 }
 
-fn published_crates() -> Result<Vec<String>> {
+/// Their names and versions.
+fn published_crates() -> Result<Vec<(String, String)>> {
     let metadata = cargo("metadata --no-deps --format-version 1").read()?;
     let metadata: Value = serde_json::from_str(&metadata)?;
     let packages = metadata["packages"].as_array().into_iter().flatten();
     let published = packages.filter(|package| package["publish"].is_null());
-    Ok(published.filter_map(|package| Some(package["name"].as_str()?.to_owned())).collect())
+    let text = |package: &Value, name: &str| package[name].as_str().map(str::to_owned);
+    Ok(published
+        .filter_map(|package| text(package, "name").zip(text(package, "version")))
+        .collect())
 }
