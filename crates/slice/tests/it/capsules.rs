@@ -123,12 +123,13 @@ fn a_projection_outlives_its_origin_and_holds_nothing_of_the_other_job() {
     let capsule = frozen(&slice(&store, &Request::new().id(id(1)).traverse(1, Way::Both)));
     let projected = validate(&store, &capsule, &options).unwrap().project(&store, "part").unwrap();
     assert_eq!((projected.entries, projected.links), (3, 2));
-    assert!(mentions(folder.path(), "their input") && mentions(folder.path(), "w:j2"));
+    // The store keeps only what follows the common prefix of its keys.
+    assert!(mentions(folder.path(), "their input") && mentions(folder.path(), "2:energy"));
 
     store.release("v").unwrap();
     Graph::parse("8 KNOWS 9").publish(&store, "later");
     store.gc().unwrap();
-    assert!(!mentions(folder.path(), "their input") && !mentions(folder.path(), "w:j2"));
+    assert!(!mentions(folder.path(), "their input") && !mentions(folder.path(), "2:energy"));
 
     let source = Source::version(&store, "part").unwrap();
     let request = Request::new().key("w:j1:energy").traverse(9, Way::Both);
