@@ -43,8 +43,9 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
 }
 
 fn installer(root: &Path) -> Command {
+    // In this workspace's target folder, cargo would take older builds of these crates as fresh.
     let mut install = cargo("install --debug --target-dir");
-    install.arg(shell::target()).arg("--root").arg(root);
+    install.arg(root.join("target")).arg("--root").arg(root);
     install
 }
 
