@@ -7,7 +7,7 @@ use anyhow::{Context, Result, bail, ensure};
 use frostline_capsule::Capsule;
 use frostline_collect::LedgerAccess;
 use frostline_slice::{
-    Changes, Options, Request, Slice, SliceError, Source, Unstable, revise, validate,
+    Changes, Mismatch, Options, Request, Slice, SliceError, Source, Unstable, revise, validate,
 };
 use frostline_store::Store;
 
@@ -56,6 +56,11 @@ impl World<'_> {
         self.versions.values().any(|seen| seen.graph.digest == frozen.version.graph.digest)
     }
 
+    /// Unlike equal content, the very Version that it was frozen from surely has its checkpoint.
+    fn has_own_version(&self, frozen: &Frozen) -> bool {
+        self.versions.values().any(|seen| Arc::ptr_eq(&seen.graph, &frozen.version.graph))
+    }
+
     fn keep(&mut self, slice: &Slice, frozen: Frozen) -> Result<()> {
         let is_refused =
             matches!(bytes_of(slice, Unstable::Refuse), Err(SliceError::Unstable { .. }));
@@ -81,7 +86,7 @@ impl World<'_> {
     }
 
     fn any_retained(&self, random: &mut Random) -> Option<Frozen> {
-        random.pick(self.capsules.iter().filter(|frozen| self.is_retained(frozen))).cloned()
+        random.pick(self.capsules.iter().filter(|frozen| self.has_own_version(frozen))).cloned()
     }
 
     /// Includes an entry, in the same Version or another that has all the active objects.
@@ -131,6 +136,12 @@ impl World<'_> {
         ensure!(reading::rows(&capsule)? == *frozen.rows, "a capsule reads otherwise than it did");
         match (validate(&self.store(), &capsule, &Options::default()), self.is_retained(frozen)) {
             (Ok(_), true) | (Err(SliceError::VersionGone { .. }), false) => Ok(()),
+            // Its own Version was released, and equal content from another state of the ledger stays.
+            (Err(SliceError::Invalid { source: Mismatch::Checkpoint { .. }, .. }), true)
+                if !self.has_own_version(frozen) =>
+            {
+                Ok(())
+            }
             (Ok(_), false) => bail!("a capsule validates without its Version"),
             (Err(error), _) => Err(error).context("a capsule does not validate"),
         }
