@@ -89,6 +89,15 @@ pub(crate) fn progress(message: &'static str) -> ProgressBar {
     bar
 }
 
+/// [`progress`] with a bar, for work of `count` stages. `set_position` says which one is running.
+pub(crate) fn stages(count: u64) -> ProgressBar {
+    let bar = progress("");
+    let style = ProgressStyle::with_template("{spinner} [{bar:18}] {pos}/{len} {msg} ({elapsed})");
+    bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()).progress_chars("=> "));
+    bar.set_length(count);
+    bar
+}
+
 /// A count and its noun: `1 entry`, `2 entries`.
 pub(crate) fn count(number: impl Display, one: &str, many: &str) -> String {
     let number = number.to_string();

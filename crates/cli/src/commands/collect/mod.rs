@@ -115,13 +115,15 @@ pub(crate) fn run(args: Args) -> CommandResult {
     }
 
     let report = {
-        let bar = ui::progress("Reading");
+        let bar = ui::stages(3);
         let progress = move |stage| {
-            bar.set_message(match stage {
-                Stage::Reading => "1/3 Reading the sources and the ledger",
-                Stage::Planning => "2/3 Allocating ids and building the generation",
-                Stage::Writing => "3/3 Writing the ledger and the store",
-            });
+            let (number, message) = match stage {
+                Stage::Reading => (1, "Reading the sources and the ledger"),
+                Stage::Planning => (2, "Allocating ids and building the generation"),
+                Stage::Writing => (3, "Writing the ledger and the store"),
+            };
+            bar.set_position(number);
+            bar.set_message(message);
         };
         let options = Options { progress: Some(Arc::new(progress)), ..args.options()? };
         frostline_collect::collect(sources, &store, ledger, &options)?
