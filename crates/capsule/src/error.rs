@@ -31,6 +31,17 @@ pub enum CapsuleError {
     /// The output's path is taken by something that a capsule should not replace.
     #[error("{} exists and is not a capsule, so it was left as it is", .0.display())]
     Occupied(PathBuf),
+    /// A capsule's HTML page could not be saved.
+    #[error("cannot write {}", path.display())]
+    SaveView {
+        /// The file.
+        path: PathBuf,
+        /// The cause.
+        source: io::Error,
+    },
+    /// The path is taken by something that a capsule's HTML page should not replace.
+    #[error("{} exists and is not a capsule's page, so it was left as it is", .0.display())]
+    NotAView(PathBuf),
     /// The file would be over the caller's limit.
     #[error("the capsule is over the limit of {0} bytes")]
     TooLarge(u64),

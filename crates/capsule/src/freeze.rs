@@ -1,7 +1,6 @@
 //! Writes capsules.
 
-use std::fs::{self, File};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::io::{self, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use arrow_ipc::convert::IpcSchemaEncoder;
@@ -18,7 +17,7 @@ use crate::fingerprint::run_digest;
 use crate::ipc::{END_OF_STREAM, MAGIC, START};
 use crate::manifest::Manifest;
 use crate::pipeline::in_order;
-use crate::{CapsuleError, Context, Counts, Detail, Rows, Run, schema};
+use crate::{CapsuleError, Context, Counts, Detail, Rows, Run, schema, whole_file};
 
 /// A capsule that has been written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,37 +52,18 @@ pub fn freeze_to<R: Rows>(
     path: &Path,
 ) -> Result<Frozen, R::Error> {
     let failed = |source| CapsuleError::Write { path: Some(path.into()), source };
-    if !is_replaceable(path).map_err(failed)? {
+    // Even a damaged capsule may be replaced, so any one of our metadata keys will do.
+    let is_capsule = |start: &[u8]| {
+        start.starts_with(START) && start.windows(10).any(|bytes| bytes == b"frostline.")
+    };
+    if !whole_file::is_replaceable(path, 1 << 24, is_capsule).map_err(failed)? {
         return Err(CapsuleError::Occupied(path.into()).into());
     }
-    // Through a symbolic link, the file that it points to is the one replaced.
-    let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path)).map_err(failed)?;
-    let folder = target.parent().unwrap_or(&target);
-    let create = |path: &Path| File::create_new(path);
-    let draft = tempfile::Builder::new().prefix(".capsule-").make_in(folder, create);
-    let mut draft = draft.map_err(failed)?;
-    let sink = Sink { out: draft.as_file_mut(), path: Some(path), bytes: 0, max_bytes };
-    let frozen = write(rows, context, sink)?;
-    draft.as_file().sync_all().map_err(failed)?;
-    draft.persist(&target).map_err(|error| failed(error.error))?;
-    #[cfg(unix)]
-    File::open(folder).and_then(|folder| folder.sync_all()).map_err(failed)?;
-    Ok(frozen)
-}
-
-fn is_replaceable(path: &Path) -> io::Result<bool> {
-    /// How far to look for one of our metadata keys. Even a damaged capsule may be replaced.
-    const SNIFF: u64 = 1 << 24;
-    match fs::metadata(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(true),
-        Ok(found) if !found.is_file() => Ok(false),
-        found => {
-            let mut start = Vec::new();
-            File::open(path)?.take(SNIFF).read_to_end(&mut start)?;
-            let is_ours = || start.windows(10).any(|bytes| bytes == b"frostline.");
-            Ok(found?.len() == 0 || start.starts_with(START) && is_ours())
-        }
-    }
+    whole_file::write(
+        path,
+        |source| failed(source).into(),
+        |out| write(rows, context, Sink { out, path: Some(path), bytes: 0, max_bytes }),
+    )
 }
 
 fn write<R: Rows, W: Write + Seek>(

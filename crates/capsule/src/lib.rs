@@ -6,7 +6,7 @@
 //! - [`freeze`] and [`freeze_to`] write rows and their [`Context`] as a capsule.
 //! - [`Page`] lists rows a page at a time, [`explain`] follows one row back to its root, and
 //!   [`diff`] compares two selections.
-//! - [`Citation`] cites a capsule, and [`view()`] shows one as an HTML page.
+//! - [`Citation`] cites a capsule, and [`view()`] shows one as an HTML page for [`save_view`].
 //!
 //! Opening a capsule checks its metadata against its fingerprint. Rows are checked as they are
 //! read, a [`Run`] at a time, so a page costs a page. The fingerprint is no signature: only
@@ -51,6 +51,7 @@ mod rows;
 mod run;
 mod view;
 mod vocabulary;
+mod whole_file;
 
 pub use builder::RunBuilder;
 pub use capsule::Capsule;
@@ -65,5 +66,5 @@ pub use page::{Page, PageRequest};
 pub use row::{Disclosure, Labels, Row};
 pub use rows::{Counts, Detail, RowList, Rows};
 pub use run::{RUN_ROWS, Run, schema};
-pub use view::{VIEW_START, view};
+pub use view::{save_view, view};
 pub use vocabulary::{Change, Family, Kind, Reason, Role, Section, UnknownWord};

@@ -6,7 +6,6 @@ mod error;
 mod hints;
 mod ledger_of_store;
 mod location;
-mod output_file;
 mod passwords;
 mod rows;
 mod ui;

@@ -6,15 +6,17 @@
 mod sample;
 
 use std::fmt::{self, Display, Formatter, Write as _};
+use std::fs;
 use std::io::Write;
+use std::path::Path;
 
 use serde_json::json;
 
 use self::sample::Sample;
-use crate::{Capsule, CapsuleError, Context, Counts, Rows, Section};
+use crate::{Capsule, CapsuleError, Context, Counts, Rows, Section, whole_file};
 
 /// How every page from [`view()`] begins, which tells it from a file that should not be replaced.
-pub const VIEW_START: &str = concat!(
+const VIEW_START: &str = concat!(
     "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n",
     "<meta name=\"generator\" content=\"Frostline\">\n",
 );
@@ -48,6 +50,22 @@ pub fn view(
     out.write_all([VIEW_START.into()].into_iter().chain(parts).collect::<String>().as_bytes())
         .map_err(|source| CapsuleError::Write { path: None, source })?;
     Ok(counts.total() - sample.rows.len() as u64)
+}
+
+/// Puts a `page` from [`view()`] in the file at `path`, which appears whole and durable or not at all.
+///
+/// It replaces an earlier page or an empty file, and nothing else. A device or a pipe, such as
+/// `/dev/stdout`, is written in place.
+pub fn save_view(page: &[u8], path: &Path) -> Result<(), CapsuleError> {
+    let failed = |source| CapsuleError::SaveView { path: path.into(), source };
+    if path.metadata().is_ok_and(|found| !found.is_file()) {
+        return fs::write(path, page).map_err(failed);
+    }
+    let is_page = |start: &[u8]| start == VIEW_START.as_bytes();
+    if !whole_file::is_replaceable(path, VIEW_START.len() as u64, is_page).map_err(failed)? {
+        return Err(CapsuleError::NotAView(path.into()));
+    }
+    whole_file::write(path, failed, |file| file.write_all(page).map_err(failed))
 }
 
 fn notices(sample: &Sample, counts: &Counts) -> String {

@@ -82,3 +82,19 @@ fn freezing_replaces_a_capsule_and_nothing_else() {
     assert!(matches!(refused, Err(CapsuleError::Occupied(_))));
     assert_eq!(fs::read_to_string(&path).unwrap(), "a year of notes");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_capsule_stays_private_and_survives_a_failure() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let folder = tempfile::tempdir().unwrap();
+    let (path, rows) = (folder.path().join("c.arrow"), RowList::default());
+    let earlier = bytes_of(Chain::new(5).rows());
+    fs::write(&path, &earlier).unwrap();
+    fs::set_permissions(&path, fs::Permissions::from_mode(0o600)).unwrap();
+    freeze_to(&rows, &context(), 1, &path).unwrap_err();
+    assert!(fs::read(&path).unwrap() == earlier);
+    freeze_to(&rows, &context(), u64::MAX, &path).unwrap();
+    assert_eq!(path.metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}

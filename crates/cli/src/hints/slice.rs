@@ -52,6 +52,7 @@ pub(super) fn capsule_hint(error: &CapsuleError) -> Option<String> {
     let hint = match error {
         CapsuleError::Cursor(error) => return for_error(error),
         CapsuleError::Occupied(_) => "Choose another path, or remove it first.",
+        CapsuleError::NotAView(_) => "Choose another path with -o, or remove it first.",
         CapsuleError::Read { fault, .. } => match fault {
             Fault::Io(_) => return None,
             Fault::NotArrow | Fault::Foreign => "`frostline slice freeze` makes capsules.",

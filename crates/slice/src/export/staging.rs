@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::Path;
 use std::sync::atomic::Ordering;
 
+use frostline_segment::folder::sync_folder;
+
 use super::ExportError;
 use crate::{Options, SliceError};
 
@@ -62,7 +64,10 @@ impl<'a> Staging<'a> {
         let mut finish = || {
             let path = self.temporary.path().to_owned();
             for child in fs::read_dir(&path)? {
-                sync_folder(&child?.path())?;
+                let child = child?.path();
+                if child.is_dir() {
+                    sync_folder(&child)?;
+                }
             }
             sync_folder(&path)?;
             fs::rename(&path, self.target)?;
@@ -71,8 +76,4 @@ impl<'a> Staging<'a> {
         };
         finish().map_err(|source| ExportError::Write { path: self.target.into(), source })
     }
-}
-
-fn sync_folder(path: &Path) -> io::Result<()> {
-    if cfg!(unix) && path.is_dir() { File::open(path)?.sync_all() } else { Ok(()) }
 }

@@ -1,11 +1,13 @@
 //! `capsule`: everything that starts from a capsule file.
 
+mod cite;
 mod compare;
+mod export;
 mod project;
-mod publish;
 mod revise;
 mod show;
 mod validate;
+mod view;
 
 use crate::error::CommandResult;
 
@@ -28,9 +30,9 @@ enum Action {
     Diff(compare::DiffArgs),
     Rerun(compare::RerunArgs),
     Project(project::Args),
-    Export(publish::ExportArgs),
-    Cite(publish::CiteArgs),
-    View(publish::ViewArgs),
+    Export(export::Args),
+    Cite(cite::Args),
+    View(view::Args),
 }
 
 pub(crate) fn run(args: Args) -> CommandResult {
@@ -41,8 +43,8 @@ pub(crate) fn run(args: Args) -> CommandResult {
         Action::Diff(args) => compare::diff(args),
         Action::Rerun(args) => compare::rerun(args),
         Action::Project(args) => project::run(args),
-        Action::Export(args) => publish::export(args),
-        Action::Cite(args) => publish::cite(args),
-        Action::View(args) => publish::view(args),
+        Action::Export(args) => export::run(args),
+        Action::Cite(args) => cite::run(args),
+        Action::View(args) => view::run(args),
     }
 }
