@@ -1,5 +1,6 @@
 //! What all commands have in common.
 
+use crate::campaign::{FREEZE, collected};
 use crate::harness::Sandbox;
 
 #[test]
@@ -25,10 +26,36 @@ fn completions_are_a_script_that_bash_accepts() {
 
 #[test]
 fn a_closed_pipe_ends_quietly() {
-    let (reader, writer) = std::io::pipe().unwrap();
-    drop(reader);
-    let output = Sandbox::new().command("completions bash").stdout(writer).run().ok();
-    assert_eq!(output.stderr, "");
+    let sandbox = collected("");
+    sandbox.run(&format!("{FREEZE} -o paper.arrow")).ok();
+    sandbox.run("collect later.jsonl --into store").ok();
+    let listings = [
+        "entries --store store",
+        "resolve oxides:compare --store store",
+        "query 'MATCH (n) RETURN n' --store store",
+        "slice show --store store --key oxides:compare",
+        "capsule show paper.arrow",
+        "capsule rerun paper.arrow --store store",
+        "version list --store store",
+        "version diff paper --store store",
+        "ledger bindings store.ids.sqlite",
+        "ledger log store.ids.sqlite",
+    ];
+    let formats = ["table", "jsonl", "csv", "arrow"];
+    let listings = listings.map(|it| formats.map(|format| format!("{it} --format {format}")));
+    let others = [
+        "completions bash",
+        "ledger dump store.ids.sqlite",
+        "collect later.jsonl --into store --json",
+        "capsule view paper.arrow -o /dev/stdout",
+    ];
+    for command in listings.as_flattened().iter().map(String::as_str).chain(others) {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let output = sandbox.command(command).stdout(writer).run();
+        let is_quiet = output.stderr.lines().all(|line| line.contains(" signed "));
+        assert!(output.code == Some(0) && is_quiet, "{command}\n{output}");
+    }
 }
 
 #[test]

@@ -20,8 +20,7 @@ fn format_1_reads_whole() {
     sandbox.run("check --store store").ok();
     sandbox.run("capsule validate paper.arrow --store store").ok();
     sandbox.run("version retain head --store store").ok();
-    let versions = sandbox.run("version list --store store --format jsonl").ok();
-    assert_eq!(versions.column("digest"), [HEAD, PAPER]);
+    assert_eq!(sandbox.version_digests("store"), [HEAD, PAPER]);
 
     let selector = "--key oxides:compare:finding --id 10.5555/b --depth 3";
     sandbox

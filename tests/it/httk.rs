@@ -36,11 +36,7 @@ fn ids(sandbox: &Sandbox, command: &str) -> BTreeMap<String, String> {
 
 fn digest(sandbox: &Sandbox, store: &str) -> String {
     sandbox.run(&format!("version retain v --store {store}")).ok();
-    sandbox
-        .run(&format!("version list --store {store} --format jsonl"))
-        .ok()
-        .column("digest")
-        .remove(0)
+    sandbox.version_digests(store).remove(0)
 }
 
 #[test]
@@ -169,6 +165,7 @@ fn refusals_write_nothing() {
     assert_snapshot!(sandbox.run("collect expected.ids.sqlite --into store"), @r#"
     --- stderr
     error: expected.ids.sqlite is a SQLite file, but no httk store
+    hint: If it is a ledger, name it with --id-ledger.
     --- exit 1
     "#);
 
@@ -188,6 +185,7 @@ fn refusals_write_nothing() {
     assert_snapshot!(collect(), @r#"
     --- stderr
     error: the workflow package $SCRATCH/workspace/.httk-workspace/runners/measure.8cc3fe937ea6 has changed since its jobs ran, so no hook was run: its digest is 3c3f44c91613, and they recorded 8cc3fe937ea6
+    hint: Restore the package, or collect the store file that httk made of these jobs.
     --- exit 1
     "#);
     assert!(!sandbox.path("workspace/ran").exists());

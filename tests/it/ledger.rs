@@ -4,16 +4,14 @@ use std::fs;
 
 use insta::assert_snapshot;
 
-use crate::harness::{Output, Sandbox};
+use crate::harness::{Output, SEED, Sandbox};
 
-/// The bytes 0 to 31.
-const SEED: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=\n";
+/// The fingerprint of [`SEED`].
 const PIN: &str = "sha256:56475aa75463474c0285df5dbf2bcab73da651358839e9b77481b2eab107708c";
 
 /// A folder where the user has a key of their own, and `s.ids.sqlite` has given `w:a` its id.
 fn started() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("home/.config/frostline/seal.key", SEED);
+    let sandbox = Sandbox::signed();
     sandbox.run("ledger init s.ids.sqlite --base runs=demo.runs files=demo.files").ok();
     assign(&sandbox, "w:a\n").ok();
     sandbox
@@ -40,7 +38,7 @@ fn in_git() -> Sandbox {
 }
 
 /// The output without what differs from run to run.
-fn shown(output: Output) -> String {
+fn shown(output: impl ToString) -> String {
     const ENDS: [char; 5] = [' ', '\n', '"', ',', '='];
     let text = output.to_string().replace(PIN, "PIN");
     let is_random =
@@ -62,9 +60,8 @@ fn shown(output: Output) -> String {
 
 /// Each command with what it printed, leaving out the report of signers.
 fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
-    let run = |command: &&str| format!("$ {command}\n{}", shown(sandbox.run(command)));
-    let text: String = commands.iter().map(run).collect();
-    text.split_inclusive('\n')
+    shown(sandbox.transcript(commands))
+        .split_inclusive('\n')
         .filter(|line| !line.contains(": PIN signed ") && *line != "--- stderr\n")
         .collect()
 }

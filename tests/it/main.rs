@@ -9,6 +9,7 @@ mod collect;
 mod command_line;
 mod golden;
 mod httk;
+mod interrupt;
 mod ledger;
 mod limits;
 mod promise;

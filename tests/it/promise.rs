@@ -30,10 +30,6 @@ fn entries(sandbox: &Sandbox) -> BTreeMap<String, Value> {
     rows.into_iter().map(|row| (row["key"].as_str().unwrap().into(), row)).collect()
 }
 
-fn versions(sandbox: &Sandbox) -> Vec<String> {
-    sandbox.run("version list --store store --format jsonl").ok().column("digest")
-}
-
 fn pages(sandbox: &Sandbox) -> [String; 5] {
     FAMILIES.map(|page| {
         sandbox.run(&format!("capsule show txl.arrow --page {page} --format csv")).ok().stdout
@@ -81,7 +77,8 @@ fn ids_and_a_capsule_survive_a_new_release_and_a_shuffled_rebuild() {
     sandbox.run("key new seal.key").ok();
     collect(&sandbox, "0.86", "first");
     freeze(&sandbox, "first", "txl.arrow");
-    let (old, digests, listings) = (entries(&sandbox), versions(&sandbox), pages(&sandbox));
+    let (old, digests, listings) =
+        (entries(&sandbox), sandbox.version_digests("store"), pages(&sandbox));
     let included =
         sandbox.run("capsule show txl.arrow --kind entry --format jsonl").ok().column("id");
     let expected = within_two_routes(&sandbox)
@@ -104,7 +101,7 @@ fn ids_and_a_capsule_survive_a_new_release_and_a_shuffled_rebuild() {
     FILES.iter().for_each(|file| shuffle_rows(&sandbox, &format!("shuffled/{file}")));
     collect(&sandbox, "shuffled", "rebuilt");
     assert!(sandbox.read("ids.sqlite") == ledger);
-    assert_eq!(versions(&sandbox), digests);
+    assert_eq!(sandbox.version_digests("store"), digests);
     assert!(entries(&sandbox) == old);
     sandbox.run("capsule validate txl.arrow --store store").ok();
     freeze(&sandbox, "rebuilt", "again.arrow");

@@ -218,7 +218,7 @@ fn a_refused_export_writes_nothing() {
     assert_snapshot!(sandbox.run("capsule export cut.arrow --store store -o out"), @r"
     --- stderr
     error: the capsule's Version 7929875891860f4818574b9c8a736b93fe92bc84629ba34e864ae464b6b96430 is gone: the store does not retain it
-    hint: The current generation has that content. Retain it with `frostline version retain NAME`.
+    hint: The newest generation has that content. Retain it with `frostline version retain NAME`.
     --- exit 1
     ");
     assert_eq!(names(), before);
@@ -228,8 +228,7 @@ fn a_refused_export_writes_nothing() {
 fn cite_and_view_need_only_the_capsule() {
     let sandbox = collected("");
     sandbox.run(&format!("{FREEZE} -o paper.arrow")).ok();
-    let version =
-        sandbox.run("version list --store store --format jsonl").column("digest").remove(0);
+    let version = sandbox.version_digests("store").remove(0);
     fs::remove_dir_all(sandbox.path("store")).unwrap();
     for (format, start) in
         [("text", "Doe, Jo (2027). Gaps"), ("bibtex", "@misc{"), ("csl-json", "[")]

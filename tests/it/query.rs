@@ -5,25 +5,12 @@ use std::process::Stdio;
 
 use insta::assert_snapshot;
 
-use crate::harness::{Output, Sandbox, shared};
-
-const MANIFEST: &str = r#"workspace = "lib"
-
-[[entries]]
-file = "papers.csv"
-family = "papers"
-label = "Paper"
-key = ["code"]
-"#;
+use crate::harness::{Output, Sandbox, papers, shared};
 
 fn library() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.write("tables.toml", MANIFEST);
-    sandbox.write("papers.csv", "code,title,year\n007,Bond,1953\nNA,=Ice,2019\n");
-    sandbox.run("key new own.seed").ok();
-    sandbox
-        .run("collect tables.toml --into store --id-base lib --seal-key own.seed --retain v1")
-        .ok();
+    let sandbox = Sandbox::signed();
+    papers::write(&sandbox, "code,title,year\n007,Bond,1953\nNA,=Ice,2019\n", "src,dst\n");
+    sandbox.run("collect tables.toml --into store --id-base lib --retain v1").ok();
     sandbox
 }
 
@@ -164,10 +151,9 @@ fn an_endless_result_streams_and_a_closed_pipe_ends_it_quietly() {
 #[test]
 fn air_routes_agrees_with_its_own_files() {
     let Some(release) = shared("air-routes/0.87") else { return };
-    let sandbox = Sandbox::new();
+    let sandbox = Sandbox::signed();
     sandbox.copy(release, "air");
-    sandbox.run("key new own.seed").ok();
-    sandbox.run("collect air/tables.toml --into store --id-base air --seal-key own.seed").ok();
+    sandbox.run("collect air/tables.toml --into store --id-base air").ok();
     let edges = String::from_utf8(sandbox.read("air/air-routes-latest-edges.csv")).unwrap();
     let cells = edges.lines().map(|line| line.split(',').collect::<Vec<_>>());
     // In this release `~id` 3503 is BER.

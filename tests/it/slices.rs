@@ -2,40 +2,24 @@
 
 use insta::assert_snapshot;
 
-use crate::harness::Sandbox;
+use crate::harness::{Sandbox, papers};
 
-const MANIFEST: &str = r#"
-workspace = "lib"
-
-[[entries]]
-file = "papers.csv"
-family = "papers"
-label = "Paper"
-key = ["doi"]
-
-[[links]]
-file = "links.csv"
-type_column = "type"
-from = { family = "papers", column = "src" }
-to = { family = "papers", column = "dst" }
-"#;
 const PAPERS: &str =
-    "doi,title,year:int\na,Sea ice,2020\nb,Glaciers,2021\nc,Ice cores,2021\nd,Tundra,2022\n";
+    "code,title,year:int\na,Sea ice,2020\nb,Glaciers,2021\nc,Ice cores,2021\nd,Tundra,2022\n";
 const LINKS: &str = "src,type,dst\na,CITES,b\nb,DERIVED_FROM,c\nd,CITES,a\n";
 const SELECTOR: &str = "--key lib:papers:a --depth 1 --direction out";
 
 fn collect(sandbox: &Sandbox, papers: &str, links: &str, options: &str) {
-    sandbox.write("tables.toml", MANIFEST);
-    sandbox.write("papers.csv", papers);
-    sandbox.write("links.csv", links);
+    papers::write(sandbox, papers, links);
+    let typed = papers::MANIFEST.replace(r#"type = "CITES""#, r#"type_column = "type""#);
+    sandbox.write("tables.toml", typed);
     sandbox.run(&format!("collect tables.toml --into s --id-base lib {options}")).ok();
 }
 
 /// The store `s` with the Version `v1`, and `a.arrow`, a capsule of [`SELECTOR`].
 fn library() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.run("key new seal.key").ok();
-    collect(&sandbox, PAPERS, LINKS, "--seal-key seal.key --retain v1");
+    let sandbox = Sandbox::signed();
+    collect(&sandbox, PAPERS, LINKS, "--retain v1");
     sandbox.run(&format!("slice freeze --store s --version v1 {SELECTOR} -o a.arrow")).ok();
     sandbox
 }
@@ -43,13 +27,12 @@ fn library() -> Sandbox {
 /// The Version `v2`, in which a is retitled and cites d, and b is gone.
 fn second_version(sandbox: &Sandbox) {
     let papers = PAPERS.replace("b,Glaciers,2021\n", "").replace("Sea ice", "Pack ice");
-    collect(sandbox, &papers, "src,type,dst\na,CITES,d\n", "--seal-key seal.key --retain v2");
+    collect(sandbox, &papers, "src,type,dst\na,CITES,d\n", "--retain v2");
 }
 
 /// Each command and what it did. Digests are hidden, since a new ledger changes a fingerprint.
 fn transcript(sandbox: &Sandbox, commands: &[&str]) -> String {
-    let text: String =
-        commands.iter().map(|line| format!("$ {line}\n{}", sandbox.run(line))).collect();
+    let text = sandbox.transcript(commands);
     let digests = text.split(|c: char| !c.is_ascii_hexdigit()).filter(|word| word.len() == 64);
     digests.fold(text.clone(), |text, digest| text.replace(digest, "[digest]"))
 }
@@ -111,13 +94,50 @@ fn filters_queries_and_searches_select() {
         &[
             "slice show --store s --filter Paper.year=2021 --inner-links",
             "slice show --store s --search ice --label Paper --hits 5",
-            "slice freeze --store s --version v1 --query 'MATCH (p {doi: $doi})-[c]->() RETURN p, c' --param doi=d -o q.arrow",
+            "slice freeze --store s --version v1 --query 'MATCH (p {code: $code})-[c]->() RETURN p, c' --param code=d -o q.arrow",
             "capsule show q.arrow",
             "capsule validate q.arrow --store s",
             "slice show --store s --filter Paper.year=1999 --search permafrost --depth 1 --link-type cites",
             "slice show --store s --query 'MATCH (p RETURN p'",
         ]
     ));
+}
+
+#[test]
+fn a_selector_that_finds_nothing_says_why() {
+    let sandbox = library();
+    let selectors = [
+        "--filter paper.year=2021",
+        "--filter Paper.yaer=2021",
+        "--query 'MATCH (p:Paper) RETURN id(p)'",
+        "--search ice --label Papers --search-property name",
+    ];
+    let warnings = |selector| sandbox.run(&format!("slice show --store s {selector}")).ok().stderr;
+    assert_snapshot!(selectors.map(warnings).concat(), @r#"
+    warning: no entry has the label `paper`; did you mean `Paper`?
+    warning: the filter "paper.year=2021" matches no entry
+    warning: no entry has the property `yaer`; did you mean `year`?
+    warning: the filter "Paper.yaer=2021" matches no entry
+    warning: the query returns no entry, link or path; ids and other values select nothing
+    warning: no entry has the label "Papers"; there are "Paper"
+    warning: no entry has the property "name"; there are "code", "title", "year"
+    warning: the search has no hits
+    "#);
+}
+
+#[test]
+fn a_selector_reads_parameters_as_a_query_does() {
+    let sandbox = library();
+    let query = "--query 'MATCH (p) WHERE p.code IN $x RETURN p'";
+    let freeze = format!("slice freeze --store s --version v1 -o x.arrow {query}");
+    sandbox.run(&format!(r#"{freeze} --param 'x=["a", 2.5, 12345678901234567890123]'"#)).ok();
+    let context = sandbox.run("capsule show x.arrow --context").ok().stdout;
+    assert_eq!(
+        serde_json::from_str::<serde_json::Value>(&context).unwrap()["selector"]["parameters"],
+        serde_json::json!({ "x": ["a", 2.5, "12345678901234567890123"] })
+    );
+    let twice = sandbox.run(&format!("{freeze} --param x=[] --param x=[1]")).refused();
+    assert!(twice.stderr.contains("`x` is given twice"), "{twice}");
 }
 
 #[test]
@@ -238,7 +258,7 @@ fn a_projection_outlives_the_version_that_its_capsule_needs() {
         ]
     ));
     sandbox.run("version release v1 --store s").ok();
-    assert_snapshot!(sandbox.run("capsule validate a.arrow --store s").stderr.lines().last().unwrap(), @"hint: The current generation has that content. Retain it with `frostline version retain NAME`.");
+    assert_snapshot!(sandbox.run("capsule validate a.arrow --store s").stderr.lines().last().unwrap(), @"hint: The newest generation has that content. Retain it with `frostline version retain NAME`.");
     second_version(&sandbox);
     sandbox.run("gc --store s").ok();
     assert_snapshot!(

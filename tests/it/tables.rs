@@ -3,43 +3,24 @@
 use insta::assert_snapshot;
 
 use crate::harness::Sandbox;
+use crate::harness::papers::{self, MANIFEST};
 
-const MANIFEST: &str = r#"workspace = "lib"
-
-[[entries]]
-file = "papers.csv"
-family = "papers"
-key = ["code"]
-
-[[links]]
-file = "cites.csv"
-type = "CITES"
-from = { family = "papers", column = "src" }
-to = { family = "papers", column = "dst" }
-"#;
 const PAPERS: &str = "code,title,score,seen\nNA,Café,1.5,2024-02-01\n007,Bond,2,\n1e3,,,\n";
 const CITES: &str = "src,dst\nNA,007\n1e3,NA\n";
-const COLLECT: &str = "collect tables.toml --into store --id-base lib --seal-key own.seed";
+const COLLECT: &str = "collect tables.toml --into store --id-base lib";
 
 /// A sandbox in which the clean tables have been collected, and retained as `clean`.
 fn collected() -> Sandbox {
-    let sandbox = Sandbox::new();
-    restore(&sandbox);
-    sandbox.run("key new own.seed").ok();
+    let sandbox = Sandbox::signed();
+    papers::write(&sandbox, PAPERS, CITES);
     sandbox.run(&format!("{COLLECT} --retain clean")).ok();
     sandbox
-}
-
-fn restore(sandbox: &Sandbox) {
-    for (file, text) in [("tables.toml", MANIFEST), ("papers.csv", PAPERS), ("cites.csv", CITES)] {
-        sandbox.write(file, text);
-    }
 }
 
 /// Whether the store's head is still the Version `clean`.
 fn is_clean(sandbox: &Sandbox) -> bool {
     sandbox.run("version retain now --store store").ok();
-    let digests = sandbox.run("version list --store store --format jsonl").ok().column("digest");
+    let digests = sandbox.version_digests("store");
     digests[0] == digests[1]
 }
 
@@ -92,14 +73,14 @@ fn each_refusal_names_its_place_and_changes_nothing() {
         ("cites.csv", format!("{CITES}NA,007\n").into_bytes()),
     ];
     let messages = cases.map(|(file, bytes)| {
-        restore(&sandbox);
+        papers::write(&sandbox, PAPERS, CITES);
         sandbox.write(file, bytes);
         sandbox.run(COLLECT).refused().stderr
     });
     assert_snapshot!(messages.concat(), @r#"
     error: tables.toml, line 5: [[entries]] has no setting `famly`; did you mean "family"?
     error: tables.toml, line 1: this is not TOML: string values must be quoted, expected literal string
-    error: tables.toml, line 11: no [[entries]] table has the family "paper"; did you mean "papers"? (a family of another manifest needs `workspace` beside it)
+    error: tables.toml, line 12: no [[entries]] table has the family "paper"; did you mean "papers"? (a family of another manifest needs `workspace` beside it)
     error: cannot read missing.csv
     caused by: No such file or directory (os error 2)
     error: tables.toml, line 4: the name "papers.xlsx" does not tell the file's format; set `format` to "csv", "tsv", "parquet" or "arrow"

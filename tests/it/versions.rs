@@ -272,6 +272,7 @@ fn a_collect_that_breaks_an_ontology_changes_nothing() {
     assert_snapshot!(sandbox.run("collect bad.jsonl --into store"), @r#"
     --- stderr
     error: the entry "oxides:gap-rutile:gap" breaks ontology "oxides": Quantity must have float in "ev", not text
+    hint: Correct the source, or collect with an ontology that allows it.
     --- exit 1
     "#);
     sandbox.write("bad.toml", "name = 'bad'\nversion = 1\n");

@@ -33,7 +33,7 @@ pub enum CursorError {
 /// What sort of thing a listing reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum SourceKind {
-    /// A store's current generation, which may move on.
+    /// A store's newest generation, which may move on.
     Head,
     /// A retained Version.
     Version,

@@ -112,21 +112,20 @@ impl fmt::Display for Location {
 #[derive(clap::Args)]
 pub(crate) struct StoreArgs {
     /// The store: a folder or an s3:// URL
-    #[arg(long)]
-    pub(crate) store: Location,
+    #[arg(long = "store", id = "store", value_name = "STORE")]
+    pub(crate) location: Location,
 }
 
 impl StoreArgs {
     pub(crate) fn open(&self) -> CommandResult<Store> {
-        self.store.store()
+        self.location.store()
     }
 }
 
 #[derive(clap::Args)]
 pub(crate) struct VersionArgs {
-    /// The store: a folder or an s3:// URL
-    #[arg(long)]
-    pub(crate) store: Location,
+    #[command(flatten)]
+    pub(crate) store: StoreArgs,
     /// Read this retained Version, and not the newest generation
     #[arg(long, value_name = "NAME")]
     pub(crate) version: Option<String>,
@@ -134,7 +133,7 @@ pub(crate) struct VersionArgs {
 
 impl VersionArgs {
     pub(crate) fn open(&self) -> CommandResult<(Store, Generation)> {
-        let store = self.store.store()?;
+        let store = self.store.open()?;
         let generation = match &self.version {
             Some(name) => store.version(name)?,
             None => store.current()?,

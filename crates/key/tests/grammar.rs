@@ -48,7 +48,7 @@ fn only_the_canonical_spelling_has_a_number() {
 const AWKWARD: &str = "(a|:|file|%|3A|25|\\||é){0,5}";
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn a_key_parses_back_or_is_refused(role in option::of(AWKWARD), file in option::of(AWKWARD)) {

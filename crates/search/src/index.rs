@@ -4,16 +4,20 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use frostline_key::Digest;
-use frostline_store::{Chunk, Generation, MAX_NESTING, PropertyColumn, StoreError, ValueRef};
+use frostline_store::{
+    Chunk, Generation, MAX_NESTING, PropertyColumn, StoreError, ValueRef, sha256,
+};
 use rayon::prelude::*;
-use ring::digest::{SHA256, digest};
 use tantivy::directory::OwnedBytes;
 
+use crate::SearchError;
 use crate::bm25::Bm25;
 use crate::cache::{Cache, OpenCache};
 use crate::inverter::Inverter;
 use crate::piece::Piece;
-use crate::{ANALYZER, SearchError};
+
+/// The version of the analyzer. Raise it when any text gives other tokens, so that no cached piece is used.
+const ANALYZER: u32 = 1;
 
 /// What to index, and where to keep it.
 #[derive(Clone, Debug, Default)]
@@ -102,9 +106,7 @@ fn cache_key(chunk: Chunk<'_>, properties: &[String]) -> Digest {
     let (tantivy, entries) = (tantivy::version_string(), chunk.entries_digest());
     let text =
         format!("frostline.search/{ANALYZER} {unicode:?} {tantivy} {entries} {properties:?}");
-    let mut key = Digest([0; 32]);
-    key.0.copy_from_slice(digest(&SHA256, text.as_bytes()).as_ref());
-    key
+    sha256(text.as_bytes())
 }
 
 fn text_columns(chunk: Chunk<'_>, named: &[String]) -> Result<Vec<PropertyColumn>, StoreError> {

@@ -42,6 +42,3 @@ pub use cache::Cache;
 pub use error::SearchError;
 pub use index::{Index, IndexOptions};
 pub use ranking::Hit;
-
-/// The version of the analyzer and the scoring. The same search may find other hits under another.
-pub const ANALYZER: u32 = 1;

@@ -1,4 +1,4 @@
-//! Why a slice is refused or fails, and what is worth a warning.
+//! Why a slice is refused or fails.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -9,7 +9,7 @@ use frostline_key::Digest;
 use frostline_store::StoreError;
 use frostline_store::ontology::OntologyError;
 
-use crate::{Filter, Limit, Mismatch, RequestError};
+use crate::{Limit, Mismatch, RequestError};
 
 /// Why a slice is refused or fails.
 #[derive(Debug, thiserror::Error)]
@@ -118,31 +118,4 @@ impl fmt::Display for Names {
             more => write!(f, " and {more} more"),
         }
     }
-}
-
-/// Something that the caller may not have meant. It changes nothing in the slice.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-#[expect(missing_docs, reason = "each message says what its fields are")]
-pub enum Warning {
-    #[error("no link has the type {name:?}{}", if known.0.is_empty() { String::new() } else { format!("; there are {known}") })]
-    UnknownLinkType { name: String, known: Names },
-
-    #[error("the filter {:?} matches no entry", .0.to_string())]
-    EmptyFilter(Filter),
-
-    #[error("the query returns no entry, link or path; ids and other values select nothing")]
-    EmptyQuery,
-
-    #[error("the search has no hits")]
-    NoHits,
-
-    #[error("{0}")]
-    Query(String),
-
-    #[error("the selector names what this graph lacks: {0}")]
-    Unknown(Names),
-
-    #[error("members that the Version lacks were left out: {0}")]
-    Dropped(Names),
 }

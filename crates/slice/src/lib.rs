@@ -6,7 +6,8 @@
 //! [`revise`] changes it, [`rerun`] tries its selector on other content, and
 //! [`Validated::project`] makes a Version of its members.
 //!
-//! The features `query` (filters and queries) and `search` (text search) are on by default.
+//! The features `query` (filters and queries), `search` (text search) and `parquet` (a format of
+//! [`Export`]) are on by default.
 //!
 //! ```
 //! use frostline_capsule::{Capsule, Rows, Section};
@@ -43,6 +44,7 @@ mod boundary;
 mod carried;
 mod error;
 mod export;
+mod filter;
 mod members;
 mod objects;
 mod options;
@@ -58,9 +60,11 @@ mod source;
 mod start;
 mod threads;
 mod validate;
+mod warning;
 
-pub use error::{Names, SliceError, Warning};
+pub use error::{Names, SliceError};
 pub use export::{Export, ExportError, ExportFormat, Exported};
+pub use filter::Filter;
 pub use frostline_graph::Way;
 #[cfg(feature = "search")]
 pub use frostline_search::Cache;
@@ -68,8 +72,9 @@ pub use members::Members;
 pub use options::{Limit, Limits, Options};
 pub use output::Unstable;
 pub use project::Projected;
-pub use request::{DEFAULT_HITS, Filter, Request, RequestError};
+pub use request::{DEFAULT_HITS, Request, RequestError};
 pub use revise::{Changes, Rerun, rerun, revise};
 pub use slice::Slice;
 pub use source::Source;
 pub use validate::{Mismatch, Taken, Validated, validate};
+pub use warning::Warning;

@@ -47,7 +47,7 @@ impl Limit {
             Self::Required => ("max_required", "required rows", 50_000_000),
             Self::Boundary => ("max_boundary", "boundary rows", 50_000_000),
             Self::DecodedRows => ("max_decoded_rows", "decoded rows", 2_000_000_000),
-            Self::Memory => ("max_memory", "bytes of collection memory", 4 << 30),
+            Self::Memory => ("max_memory", "bytes of memory for its entries and links", 4 << 30),
             Self::QueryMemory => ("max_query_memory", "bytes of query memory", 4 << 30),
             Self::Bytes => ("max_bytes", "bytes as a capsule", 32 << 30),
         }

@@ -7,7 +7,7 @@ pub(crate) use with_search::search;
 mod with_query {
     use std::collections::BTreeMap;
 
-    use frostline_query::{Query, QueryError, Selection, parse_parameter};
+    use frostline_query::{Query, QueryError, parse_parameter};
     use frostline_store::{Generation, Value};
 
     use crate::objects::Objects;
@@ -17,11 +17,10 @@ mod with_query {
         generation: &Generation,
         filter: &Filter,
         options: &Options,
+        warnings: &mut Vec<Warning>,
     ) -> Result<Objects, SliceError> {
         let query = Query::filter(&filter.label, &filter.property, &filter.value);
-        let Selection { entries, links, .. } =
-            select(generation, &query, BTreeMap::new(), options)?;
-        Ok(Objects { entries, links })
+        select(generation, &query, BTreeMap::new(), options, warnings)
     }
 
     pub(crate) fn query(
@@ -35,9 +34,7 @@ mod with_query {
         let parameters = request.parameters.iter();
         let parameters =
             parameters.map(|(name, json)| (name.clone(), parse_parameter(&json.to_string())));
-        let selection = select(generation, &query, parameters.collect(), options)?;
-        warnings.extend(selection.warnings.iter().map(|text| Warning::Query(text.to_string())));
-        Ok(Objects { entries: selection.entries, links: selection.links })
+        select(generation, &query, parameters.collect(), options, warnings)
     }
 
     fn select(
@@ -45,16 +42,19 @@ mod with_query {
         query: &Query,
         parameters: BTreeMap<String, Value>,
         options: &Options,
-    ) -> Result<Selection, SliceError> {
+        warnings: &mut Vec<Warning>,
+    ) -> Result<Objects, SliceError> {
         let (limit, cancel) = (Limit::QueryMemory, options.cancel.clone());
         let value = options.limits.get(limit);
         let memory_limit = value.try_into().unwrap_or(usize::MAX);
         let options = frostline_query::Options { parameters, memory_limit, cancel };
-        query.select(generation, &options).map_err(|error| match error {
+        let selection = query.select(generation, &options).map_err(|error| match error {
             QueryError::MemoryLimit { .. } => SliceError::Limit { limit, value },
             QueryError::Cancelled => SliceError::Cancelled,
             error => SliceError::Query(error),
-        })
+        })?;
+        warnings.extend(selection.warnings.iter().map(|text| Warning::Query(text.to_string())));
+        Ok(Objects { entries: selection.entries, links: selection.links })
     }
 }
 
@@ -65,7 +65,12 @@ mod with_query {
     use crate::objects::Objects;
     use crate::{Filter, Options, Request, SliceError, Warning};
 
-    pub(crate) fn filter(_: &Generation, _: &Filter, _: &Options) -> Result<Objects, SliceError> {
+    pub(crate) fn filter(
+        _: &Generation,
+        _: &Filter,
+        _: &Options,
+        _: &mut Vec<Warning>,
+    ) -> Result<Objects, SliceError> {
         Err(SliceError::Feature("query"))
     }
 

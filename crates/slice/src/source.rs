@@ -13,7 +13,7 @@ pub struct Source {
 }
 
 impl Source {
-    /// The store's current generation. Later collects do not change it, but its slices cannot be
+    /// The store's newest generation. Later collects do not change it, but its slices cannot be
     /// frozen, and their cursors go stale when the head moves.
     pub fn head(store: &Store) -> Result<Self, SliceError> {
         Ok(Self { generation: store.current()?, kind: SourceKind::Head })

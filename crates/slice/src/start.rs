@@ -1,7 +1,9 @@
 //! Where a selection starts: the union of its ids, keys, filters, query and search.
 
+use std::collections::BTreeSet;
+
 use frostline_capsule::Reason;
-use frostline_store::{Generation, Link, Node};
+use frostline_store::{Chunk, Generation, Link, Node, StoreError};
 
 use crate::objects::{Objects, Pick};
 use crate::{Names, Options, Request, SliceError, Warning};
@@ -46,7 +48,8 @@ impl Start {
             }
         }
         for filter in &request.filters {
-            let matches = crate::selectors::filter(generation, filter, options)?;
+            let matches =
+                crate::selectors::filter(generation, filter, options, &mut notes.warnings)?;
             if matches.entries.is_empty() {
                 notes.warnings.push(Warning::EmptyFilter(filter.clone()));
             }
@@ -74,6 +77,7 @@ impl Start {
         if let Some(words) = &request.search {
             let hits = crate::selectors::search(generation, words, request, options)?;
             if hits.is_empty() {
+                notes.warnings.extend(unknown_search_names(generation, request)?);
                 notes.warnings.push(Warning::NoHits);
             }
             start.entries.extend(Pick::all(hits, Reason::Search));
@@ -85,4 +89,23 @@ impl Start {
         self.entries.extend(Pick::all(objects.entries, reason));
         self.links.extend(Pick::all(objects.links, reason));
     }
+}
+
+/// The labels and properties that a search is held to, and that no entry has.
+fn unknown_search_names(
+    generation: &Generation,
+    request: &Request,
+) -> Result<Vec<Warning>, StoreError> {
+    let shapes = generation.chunks().flat_map(Chunk::shapes);
+    let labels: BTreeSet<_> = shapes.flat_map(|shape| shape.labels()).cloned().collect();
+    let mut properties = BTreeSet::new();
+    for chunk in generation.chunks().filter(|_| !request.search_properties.is_empty()) {
+        properties.extend(chunk.property_names()?);
+    }
+    let names = |known: &BTreeSet<String>| Names(known.iter().cloned().collect());
+    let label = |name: &String| Warning::UnknownLabel { name: name.clone(), known: names(&labels) };
+    let property =
+        |name: &String| Warning::UnknownProperty { name: name.clone(), known: names(&properties) };
+    let unknown_properties = request.search_properties.difference(&properties).map(property);
+    Ok(request.labels.difference(&labels).map(label).chain(unknown_properties).collect())
 }

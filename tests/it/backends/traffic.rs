@@ -1,41 +1,8 @@
 //! What commands cost on S3. With `--nocapture` this prints the table in `docs/guides/backends.md`.
 
-use std::fmt::Write;
-
 use super::relay::Relay;
 use super::{new_name, use_s3, variable, with_key, write_jobs};
-use crate::harness::Sandbox;
-
-const MANIFEST: &str = r#"
-workspace = "lib"
-
-[[entries]]
-file = "papers.csv"
-family = "papers"
-label = "Paper"
-key = ["doi"]
-
-[[links]]
-file = "cites.csv"
-type = "CITES"
-from = { family = "papers", column = "src" }
-to = { family = "papers", column = "dst" }
-"#;
-
-/// Each paper cites five others, scattered over all chunks: the worst case for ranged reads.
-fn write_papers(sandbox: &Sandbox, count: u64) {
-    let (mut papers, mut cites) = (String::from("doi,title,year:int\n"), String::from("src,dst\n"));
-    for paper in 0..count {
-        writeln!(papers, "p{paper},A study of sample {paper},{}", 1950 + paper % 70).unwrap();
-        let first = paper.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-        for nth in 0..5 {
-            writeln!(cites, "p{paper},p{}", (first + nth * (count / 5)) % count).unwrap();
-        }
-    }
-    sandbox.write("tables.toml", MANIFEST);
-    sandbox.write("papers.csv", papers);
-    sandbox.write("cites.csv", cites);
-}
+use crate::harness::papers;
 
 #[test]
 fn commands_move_only_what_they_need() {
@@ -44,7 +11,7 @@ fn commands_move_only_what_they_need() {
         std::env::var("FROSTLINE_TEST_ENTRIES").map_or(40_000, |text| text.parse().unwrap());
     let (mut sandbox, relay) = (with_key(), Relay::to(&endpoint));
     use_s3(&mut sandbox, &relay.endpoint);
-    write_papers(&sandbox, entries);
+    papers::write_many(&sandbox, entries);
     write_jobs(&sandbox, "job.jsonl", ["one".to_owned()]);
 
     let store = format!("s3://frostline/{}", new_name());

@@ -117,6 +117,7 @@ fn a_copy_only_ever_extends() {
     --- stderr
     c.sqlite: sha256:HEX signed 1 of 1 segment.
     error: b.sqlite and c.sqlite are different ledgers, not copies of one
+    hint: Check both paths. Only copies that began as one ledger can be compared or joined.
     --- exit 1
     ");
     assert!(sandbox.read("b.sqlite") == before);

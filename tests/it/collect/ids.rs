@@ -1,11 +1,11 @@
 //! Each history must end with every id on its own thing and every job stored.
 
-use super::{collect, consumer, delete_store, entries, files, job, signed};
+use super::{collect, consumer, delete_store, entries, files, job};
 use crate::harness::Sandbox;
 
 #[test]
 fn a_kill_between_the_two_commits_and_then_a_collect_of_other_jobs() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1)], "").ok();
     sandbox.copy("store", "before");
     collect(&sandbox, &[job("b", 2)], "").ok();
@@ -29,7 +29,7 @@ fn a_kill_between_the_two_commits_and_then_a_collect_of_other_jobs() {
 
 #[test]
 fn a_family_that_first_appears_in_a_later_collect() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1)], "--id-base demo --id-series s2").ok();
     delete_store(&sandbox);
     collect(&sandbox, &[job("b", 1).replace("records", "structures")], "").ok();
@@ -38,7 +38,7 @@ fn a_family_that_first_appears_in_a_later_collect() {
 
 #[test]
 fn a_collect_of_a_few_jobs_only() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1), job("twin", 1), job("c", 3)], "").ok();
     let (all, before) = (entries(&sandbox), files(&sandbox));
     collect(&sandbox, &[job("twin", 1)], "").ok();
@@ -50,7 +50,7 @@ fn a_collect_of_a_few_jobs_only() {
 
 #[test]
 fn a_changed_output_that_another_job_consumed() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1), consumer("b", "a")], "").ok();
     collect(&sandbox, &[job("a", 2)], "").ok();
     assert_eq!(
@@ -64,7 +64,7 @@ fn a_changed_output_that_another_job_consumed() {
 
 #[test]
 fn twins_that_diverge() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1), job("b", 1)], "").ok();
     let warned = collect(&sandbox, &[job("a", 2)], "").ok();
     let outputs =
@@ -79,7 +79,7 @@ fn twins_that_diverge() {
 
 #[test]
 fn outputs_that_converge() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1), job("b", 2)], "").ok();
     collect(&sandbox, &[job("b", 1)], "").ok();
     assert_eq!(
@@ -90,7 +90,7 @@ fn outputs_that_converge() {
 
 #[test]
 fn a_clone_with_no_key() {
-    let (origin, clone) = (signed(), Sandbox::new());
+    let (origin, clone) = (Sandbox::signed(), Sandbox::new());
     collect(&origin, &[job("a", 1)], "").ok();
     clone.copy(origin.path("store.ids.sqlite"), "store.ids.sqlite");
     let warned = collect(&clone, &[job("b", 2), job("a", 1)], "").ok();
@@ -106,7 +106,7 @@ fn a_clone_with_no_key() {
 
 #[test]
 fn the_store_remembers_its_ledger_when_both_move() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     sandbox.write("old/ids/README", "");
     sandbox
         .command("collect - --into old/store/ --id-ledger old/ids/w.sqlite")
@@ -122,7 +122,7 @@ fn the_store_remembers_its_ledger_when_both_move() {
 
 #[test]
 fn as_of_rebuilds_a_cited_version_after_a_join() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1), job("b", 2)], "").ok();
     let jobs = [job("a", 1), job("b", 1)];
     collect(&sandbox, &jobs, "--retain v1").ok();
@@ -141,7 +141,7 @@ fn as_of_rebuilds_a_cited_version_after_a_join() {
 
 #[test]
 fn kept_files_outlive_their_source_and_stay_apart_by_path() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     let line = |job: &str| {
         format!(
             r#"{{"workspace":"w","job":"{job}","outputs":{{"log":{{"family":"files","file":"{job}/out.log"}}}}}}"#
@@ -158,7 +158,7 @@ fn kept_files_outlive_their_source_and_stay_apart_by_path() {
 
 #[test]
 fn a_key_shares_an_id_only_with_known_and_equal_content_of_its_family() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1), job("b", 2)], "").ok();
     sandbox.copy("store.ids.sqlite", "away.sqlite");
     let before = files(&sandbox);
@@ -184,7 +184,7 @@ fn a_key_shares_an_id_only_with_known_and_equal_content_of_its_family() {
 
 #[test]
 fn as_of_names_the_merge_that_hides_the_capsules_bindings() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     let jobs = [job("a", 1), job("b", 1), consumer("c", "a")];
     collect(&sandbox, &jobs[..2], "").ok();
     sandbox.copy("store.ids.sqlite", "ours.sqlite");
@@ -202,7 +202,7 @@ fn as_of_names_the_merge_that_hides_the_capsules_bindings() {
 
 #[test]
 fn a_merge_refuses_an_id_that_is_shared_here_and_another_things_there() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1)], "").ok();
     sandbox.copy("store.ids.sqlite", "t.ids.sqlite");
     collect(&sandbox, &[job("b", 2), job("c", 2)], "").ok();

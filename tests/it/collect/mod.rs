@@ -10,14 +10,6 @@ use std::path::PathBuf;
 
 use crate::harness::{Output, Sandbox};
 
-/// A sandbox whose user has a signing key.
-fn signed() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write("home/.config/frostline/seal.key", "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=\n");
-    sandbox
-}
-
 /// A job of the workspace `w` whose output `e` is a record with one value.
 fn job(id: &str, value: i64) -> String {
     let outputs = format!(r#"{{"e":{{"family":"records","properties":{{"v":{value}}}}}}}"#);

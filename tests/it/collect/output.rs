@@ -2,12 +2,12 @@
 
 use insta::assert_snapshot;
 
-use super::{collect, consumer, files, job, signed};
+use super::{collect, consumer, files, job};
 use crate::harness::Sandbox;
 
 #[test]
 fn a_first_collect_announces_the_ledger() {
-    assert_snapshot!(collect(&signed(), &[job("a", 1), job("b", 1), consumer("c", "z")], "--retain v1"), @r#"
+    assert_snapshot!(collect(&Sandbox::signed(), &[job("a", 1), job("b", 1), consumer("c", "z")], "--retain v1"), @r#"
     new      w.records-1-1  w:a:e
     new      w.runs-1-1  w:a
     new      w.runs-1-2  w:b
@@ -29,7 +29,7 @@ fn a_first_collect_announces_the_ledger() {
 
 #[test]
 fn a_dry_run_shows_every_kind_of_change_and_writes_nothing() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1), job("twin", 1), job("old", 3)], "").ok();
     let before = files(&sandbox);
     let jobs = [job("a", 2), job("twin", 1), job("renamed", 3), job("late", 2)];
@@ -79,7 +79,7 @@ fn unstable_ids_are_loud() {
 #[test]
 fn json_lists_every_key() {
     let jobs: Vec<_> = (0..12).map(|n| job(&format!("j{n}"), n.min(10))).collect();
-    let summary = &collect(&signed(), &jobs, "--json").ok().rows()[0];
+    let summary = &collect(&Sandbox::signed(), &jobs, "--json").ok().rows()[0];
     assert_eq!(summary["new"].as_array().unwrap().len(), 23);
     assert_eq!(summary["aliased"][0]["key"], "w:j11:e");
     assert_eq!(

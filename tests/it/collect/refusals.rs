@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::{collect, files, job, signed};
+use super::{collect, files, job};
 use crate::harness::Sandbox;
 
 const MANIFEST: &str = r#"workspace = "t"
@@ -29,7 +29,7 @@ fn refusals(sandbox: &Sandbox, cases: &[(&str, &str)]) -> String {
 
 #[test]
 fn bad_sources_create_neither_ledger_nor_store() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     sandbox.write("tables.toml", MANIFEST);
     sandbox.write("rows.csv", "k\nx\ny\n");
     sandbox.write("links.csv", "a,b\nx,y\ny,x\nx,y\n");
@@ -98,7 +98,7 @@ fn bad_sources_create_neither_ledger_nor_store() {
 
 #[test]
 fn what_contradicts_the_store_or_the_ledger_is_refused() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     sandbox.write("tables.toml", MANIFEST);
     sandbox.write("rows.csv", "k\nx\ny\nz\n");
     sandbox.write("links.csv", "a,b\n");
@@ -154,6 +154,7 @@ fn what_contradicts_the_store_or_the_ledger_is_refused() {
     hint: Leave out --id-base, or give one that no family has: store-minted ids use it as it is.
     $ - --id-series 2
     error: the ledger's series is "1", not "2"
+    hint: Leave the series out: a ledger keeps its own.
     $ - --no-id-ledger
     error: the store has ids from a ledger, and cannot keep them right without it
     hint: Leave out --no-id-ledger, or collect into another store.
@@ -172,7 +173,7 @@ fn what_contradicts_the_store_or_the_ledger_is_refused() {
 
 #[test]
 fn an_ontology_holds_until_it_is_dropped() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     sandbox
         .write("lab.toml", "name = 'lab'\nversion = '1'\n[labels.Energy.properties]\nv = 'text'\n");
     collect(&sandbox, &[job("a", 1)], "--ontology lab.toml").ok();
@@ -180,6 +181,7 @@ fn an_ontology_holds_until_it_is_dropped() {
     assert_snapshot!(refusals(&sandbox, &[("-", &labelled)]), @r#"
     $ -
     error: the entry "w:b:e" breaks ontology "lab": Energy must have text in "v", not int
+    hint: Correct the source, or collect with an ontology that allows it.
     "#);
     collect(&sandbox, &[labelled], "--drop-ontology lab").ok();
 }

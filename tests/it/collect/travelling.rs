@@ -1,10 +1,11 @@
 //! Versions and capsules that move between stores, and between copies of a ledger.
 
-use super::{collect, delete_store, files, job, signed};
+use super::{collect, delete_store, files, job};
+use crate::harness::Sandbox;
 
 #[test]
 fn a_pulled_version_exposes_a_stale_ledger() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1)], "").ok();
     sandbox.copy("store.ids.sqlite", "theirs.ids.sqlite");
     sandbox.write("b.jsonl", job("b", 2));
@@ -26,7 +27,7 @@ fn a_pulled_version_exposes_a_stale_ledger() {
 
 #[test]
 fn a_new_ledger_does_not_repeat_the_ids_of_a_pulled_version() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     sandbox.write("a.jsonl", job("a", 1));
     sandbox.run("collect a.jsonl --into theirs --retain v").ok();
     sandbox.run("pull v --store store --from theirs").ok();
@@ -46,7 +47,7 @@ fn a_new_ledger_does_not_repeat_the_ids_of_a_pulled_version() {
 
 #[test]
 fn a_capsule_of_the_absorbed_copy_validates_after_a_merge_and_a_rebuild() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1)], "").ok();
     sandbox.copy("store.ids.sqlite", "ours.sqlite");
     collect(&sandbox, &[job("b", 2)], "--retain v").ok();
@@ -64,7 +65,7 @@ fn a_capsule_of_the_absorbed_copy_validates_after_a_merge_and_a_rebuild() {
 
 #[test]
 fn store_minted_ids_are_exported_only_on_request() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1)], "--no-id-ledger --retain v").ok();
     sandbox
         .run("slice freeze --store store --version v --key w:a --allow-unstable -o a.arrow")
@@ -82,7 +83,7 @@ fn store_minted_ids_are_exported_only_on_request() {
 
 #[test]
 fn a_store_that_once_held_a_renumbered_id_is_refused() {
-    let sandbox = signed();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &[job("a", 1)], "").ok();
     sandbox.copy("store.ids.sqlite", "theirs.ids.sqlite");
     sandbox.write("b.jsonl", job("b", 2));

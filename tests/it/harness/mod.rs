@@ -10,6 +10,7 @@
 
 pub(crate) mod binary;
 mod output;
+pub(crate) mod papers;
 
 use std::ffi::OsStr;
 use std::fs;
@@ -18,6 +19,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 pub(crate) use output::Output;
+
+/// A seed file of the bytes 0 to 31.
+pub(crate) const SEED: &str = "AAECAwQFBgcICQoLDA0ODxAREhMUFRYXGBkaGxwdHh8=\n";
 
 pub(crate) fn workspace() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
@@ -52,6 +56,13 @@ impl Sandbox {
     pub(crate) fn new() -> Self {
         let guard = tempfile::tempdir().unwrap();
         Self { root: guard.path().canonicalize().unwrap(), environment: Vec::new(), _guard: guard }
+    }
+
+    /// A sandbox whose user has a signing key of their own, [`SEED`].
+    pub(crate) fn signed() -> Self {
+        let sandbox = Self::new();
+        sandbox.write("home/.config/frostline/seal.key", SEED);
+        sandbox
     }
 
     /// Sets a variable for every later command.
@@ -89,6 +100,16 @@ impl Sandbox {
     /// Runs `frostline` with arguments that are split and quoted as in a shell.
     pub(crate) fn run(&self, arguments: &str) -> Output {
         self.command(arguments).run()
+    }
+
+    /// Runs each command, and gives it with what it did.
+    pub(crate) fn transcript(&self, commands: &[&str]) -> String {
+        commands.iter().map(|command| format!("$ {command}\n{}", self.run(command))).collect()
+    }
+
+    /// The digests of the Versions that `store` retains, in the order of their names.
+    pub(crate) fn version_digests(&self, store: &str) -> Vec<String> {
+        self.run(&format!("version list --store {store} --format jsonl")).ok().column("digest")
     }
 
     /// Like [`Self::run`], for a command that needs more before it runs.

@@ -9,7 +9,7 @@ use indicatif::DecimalBytes;
 
 use super::ledger::open::PinArgs;
 use crate::error::{CommandError, CommandResult, Context};
-use crate::location::{Location, StoreArgs};
+use crate::location::{Location, StoreArgs, VersionArgs};
 use crate::rows::{FormatArgs, TextRows};
 use crate::{ledger_of_store, ui};
 
@@ -26,11 +26,8 @@ pub(crate) struct ResolveArgs {
     /// Ids, each perhaps with the digest that was cited; without any, one a line from stdin
     #[arg(value_name = "ID[@DIGEST]")]
     ids: Vec<String>,
-    /// Answer for this retained Version, not for the newest generation
-    #[arg(long, value_name = "NAME")]
-    version: Option<String>,
     #[command(flatten)]
-    store: StoreArgs,
+    source: VersionArgs,
     #[command(flatten)]
     ledger: LedgerArgs,
     #[command(flatten)]
@@ -84,11 +81,9 @@ impl LedgerArgs {
 }
 
 pub(crate) fn resolve(args: ResolveArgs) -> CommandResult {
-    let store = args.store.open()?;
     // The store is read first: a ledger only grows, so it then has all that the store has.
-    let generation =
-        args.version.as_deref().map_or_else(|| store.current(), |name| store.version(name))?;
-    let book = args.ledger.read(&args.store.store, &store)?;
+    let (store, generation) = args.source.open()?;
+    let book = args.ledger.read(&args.source.store.location, &store)?;
     let resolver = Resolver::new(&generation, book.as_ref())?;
     let listed = if args.ids.is_empty() { read_stdin()? } else { String::new() };
     let listed = listed.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim);
@@ -115,9 +110,9 @@ fn read_stdin() -> CommandResult<String> {
 }
 
 pub(crate) fn check(args: CheckArgs) -> CommandResult {
-    let store = args.store.store.uncached_store()?;
+    let store = args.store.location.uncached_store()?;
     let auditor = Auditor::new(&store)?;
-    let book = args.ledger.read(&args.store.store, &store)?;
+    let book = args.ledger.read(&args.store.location, &store)?;
     let progress = ui::progress("Checking");
     let found = auditor.check(book.as_ref())?;
     drop(progress);

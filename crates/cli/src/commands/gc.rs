@@ -22,7 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> CommandResult {
     let store = args.store.open()?;
-    let progress = ui::progress("sweeping");
+    let progress = ui::progress("Sweeping");
     let freed = if args.dry_run { store.gc_dry_run()? } else { store.gc()? };
     drop(progress);
     ui::out(format_args!(

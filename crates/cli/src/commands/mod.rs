@@ -8,6 +8,7 @@ mod entries;
 mod gc;
 mod key;
 mod ledger;
+mod parameters;
 mod query;
 mod show;
 mod slice;
@@ -20,8 +21,8 @@ use crate::error::CommandResult;
 pub(crate) enum Command {
     Key(key::Args),
     Ledger(ledger::Args),
-    Query(query::Args),
     Collect(Box<collect::Args>),
+    Query(query::Args),
     Slice(Box<slice::Args>),
     Capsule(Box<capsule::Args>),
     Entries(entries::Args),
@@ -40,8 +41,8 @@ impl Command {
         match self {
             Self::Key(args) => key::run(args),
             Self::Ledger(args) => ledger::run(args),
-            Self::Query(args) => query::run(args),
             Self::Collect(args) => collect::run(*args),
+            Self::Query(args) => query::run(args),
             Self::Slice(args) => slice::run(*args),
             Self::Capsule(args) => capsule::run(*args),
             Self::Entries(args) => entries::run(args),

@@ -1,7 +1,7 @@
-use frostline_query::{DEFAULT_MEMORY_LIMIT, Options, Query, parse_parameter};
-use frostline_store::Value;
+use frostline_query::{DEFAULT_MEMORY_LIMIT, Options, Query};
 
-use crate::error::{CommandError, CommandResult};
+use super::parameters::{self, Parameter};
+use crate::error::CommandResult;
 use crate::location::VersionArgs;
 use crate::rows::FormatArgs;
 use crate::{cancel, ui};
@@ -21,8 +21,8 @@ pub(crate) struct Args {
     #[command(flatten)]
     source: VersionArgs,
     /// Give the query's $NAME a value: JSON, or else text
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter)]
-    parameters: Vec<(String, Value)>,
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameters::parse)]
+    parameters: Vec<Parameter>,
     /// Print the plan, and do not run it
     #[arg(long, conflicts_with = "format")]
     explain: bool,
@@ -33,21 +33,13 @@ pub(crate) struct Args {
     format: FormatArgs,
 }
 
-fn parameter(text: &str) -> Result<(String, Value), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-    Ok((name.to_owned(), parse_parameter(value)))
-}
-
 pub(crate) fn run(args: Args) -> CommandResult {
     let query = Query::parse(&args.text)?;
-    let memory_limit = args.max_query_memory;
-    let mut options = Options { memory_limit, cancel: cancel::flag(), ..Options::default() };
-    for (name, value) in args.parameters {
-        if options.parameters.insert(name.clone(), value).is_some() {
-            return Err(CommandError::new(format!("the parameter `{name}` is given twice"))
-                .hint("For several values, give a JSON list and test it with IN."));
-        }
-    }
+    let options = Options {
+        parameters: parameters::by_name(args.parameters)?,
+        memory_limit: args.max_query_memory,
+        cancel: cancel::flag(),
+    };
     let (_, generation) = args.source.open()?;
     let prepared = query.prepare(&generation, &options)?;
     prepared.warnings().iter().for_each(ui::warn);

@@ -52,11 +52,11 @@ struct Names {
 }
 
 pub(crate) fn push(args: Push) -> CommandResult {
-    copy(&args.names, &args.store.store, &args.to)
+    copy(&args.names, &args.store.location, &args.to)
 }
 
 pub(crate) fn pull(args: Pull) -> CommandResult {
-    copy(&args.names, &args.from, &args.store.store)
+    copy(&args.names, &args.from, &args.store.location)
 }
 
 fn copy(names: &Names, from: &Location, to: &Location) -> CommandResult {

@@ -1,4 +1,6 @@
+use frostline_collect::httk::HttkError;
 use frostline_collect::{CollectError, Instability, LineError};
+use frostline_store::ontology::CheckError;
 
 use super::for_error;
 
@@ -7,7 +9,10 @@ pub(super) fn hint(error: &CollectError) -> Option<String> {
         CollectError::Table(error) => return for_error(error),
         CollectError::Httk(error) => return for_error(error),
         CollectError::Ontology(error) => return for_error(error),
-        CollectError::Violation(error) => return for_error(error),
+        CollectError::Violation(CheckError::Store(error)) => return for_error(error),
+        CollectError::Violation(_) => {
+            "Correct the source, or collect with an ontology that allows it."
+        }
         CollectError::Ledger(error) => return for_error(error),
         CollectError::Store(error) => return for_error(error),
         CollectError::NoSource { .. } => "Name the job stream or the manifest inside it.",
@@ -58,6 +63,17 @@ pub(super) fn hint(error: &CollectError) -> Option<String> {
         | CollectError::UnknownFormat { .. }
         | CollectError::Record(_) => {
             "Collect into a new store. With the same ledger, every id is the same."
+        }
+        _ => return None,
+    };
+    Some(hint.into())
+}
+
+pub(super) fn httk_hint(error: &HttkError) -> Option<String> {
+    let hint = match error {
+        HttkError::NotAStore(_) => "If it is a ledger, name it with --id-ledger.",
+        HttkError::PackageChanged { .. } => {
+            "Restore the package, or collect the store file that httk made of these jobs."
         }
         _ => return None,
     };

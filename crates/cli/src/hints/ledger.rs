@@ -1,6 +1,6 @@
 use frostline_ledger::{LedgerError, Problem, SeedError, StoreError, WitnessError};
 
-use super::quote;
+use super::{LIST_BINDINGS, quote};
 
 pub(super) fn hint(error: &LedgerError) -> Option<String> {
     Some(match error {
@@ -45,6 +45,15 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
         LedgerError::UnknownFamily { .. } => {
             "Add one with `frostline ledger add-family LEDGER FAMILY=BASE`.".into()
         }
+        LedgerError::UnknownKey(_) | LedgerError::UnknownId(_) => LIST_BINDINGS.into(),
+        LedgerError::Exists { .. } => {
+            "Use it as it is, or extend it with `frostline ledger add-family`.".into()
+        }
+        LedgerError::OtherSeries { .. } => "Leave the series out: a ledger keeps its own.".into(),
+        LedgerError::Unrelated { .. } => {
+            "Check both paths. Only copies that began as one ledger can be compared or joined."
+                .into()
+        }
         LedgerError::IsAlias { .. } => {
             "`frostline ledger lookup` prints an alias's id, and `frostline ledger split` \
              gives it one of its own."
@@ -83,6 +92,12 @@ fn restore(location: &str, revision: &str) -> String {
 }
 
 pub(super) fn seed_hint(error: &SeedError) -> Option<String> {
-    matches!(error, SeedError::Read { .. } | SeedError::Malformed(_))
-        .then(|| "`frostline key new PATH` makes a signing key.".into())
+    let hint = match error {
+        SeedError::Read { .. } | SeedError::Malformed(_) => {
+            "`frostline key new PATH` makes a signing key."
+        }
+        SeedError::Exists(_) => "Go on with that key, or give another PATH for a second one.",
+        _ => return None,
+    };
+    Some(hint.into())
 }

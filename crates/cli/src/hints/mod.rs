@@ -17,9 +17,11 @@ mod slice;
 mod store;
 
 use std::error::Error;
-use std::io;
+use std::io::{self, ErrorKind};
 
 use frostline_segment::StoreError;
+
+pub(crate) const LIST_BINDINGS: &str = "`frostline ledger bindings` lists the keys and their ids.";
 
 pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
     let hints = [
@@ -31,6 +33,7 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(store::hint),
         error.downcast_ref().and_then(query::hint),
         error.downcast_ref().and_then(collect::hint),
+        error.downcast_ref().and_then(collect::httk_hint),
         error.downcast_ref().and_then(export::hint),
         error.downcast_ref().and_then(audit::hint),
         #[cfg(feature = "postgres")]
@@ -52,8 +55,15 @@ fn backend_hint(error: &StoreError) -> Option<String> {
 }
 
 fn io_hint(error: &io::Error) -> Option<String> {
-    matches!(error.kind(), io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)
-        .then(|| "Free some space and run the command again.".to_owned())
+    let hint = match error.kind() {
+        ErrorKind::StorageFull | ErrorKind::QuotaExceeded => {
+            "Free some space and run the command again."
+        }
+        ErrorKind::NotADirectory => "Check the path: it names a file where a folder is needed.",
+        ErrorKind::IsADirectory => "Check the path: it names a folder where a file is needed.",
+        _ => return None,
+    };
+    Some(hint.into())
 }
 
 /// Quotes a word so that a command in a hint can be pasted into a shell.

@@ -24,7 +24,7 @@ pub(super) fn hint(error: &SliceError) -> Option<String> {
             "Collect with a ledger and stable keys, or accept the risk with --allow-unstable."
         }
         SliceError::VersionGone { is_current: true, .. } => {
-            "The current generation has that content. Retain it with `frostline version retain NAME`."
+            "The newest generation has that content. Retain it with `frostline version retain NAME`."
         }
         SliceError::VersionGone { .. } => {
             "A rebuild from the same sources and ledger brings it back: collect them with \
@@ -53,6 +53,9 @@ pub(super) fn capsule_hint(error: &CapsuleError) -> Option<String> {
         CapsuleError::Cursor(error) => return for_error(error),
         CapsuleError::Occupied(_) => "Choose another path, or remove it first.",
         CapsuleError::NotAView(_) => "Choose another path with -o, or remove it first.",
+        CapsuleError::NoSuchRow(_) => {
+            "--why takes an id. `frostline show KEY --store STORE` prints the id of a key."
+        }
         CapsuleError::Read { fault, .. } => match fault {
             Fault::Io(_) => return None,
             Fault::NotArrow | Fault::Foreign => "`frostline slice freeze` makes capsules.",

@@ -12,7 +12,7 @@ pub(super) fn hint(error: &StoreError) -> Option<String> {
         StoreError::Damaged { .. }
         | StoreError::Object(ObjectError::Missing(_) | ObjectError::TooShort(_)) => RESTORE.into(),
         StoreError::NothingCollected { .. } => {
-            "Name one with --version; `frostline version list` shows them.".into()
+            "Read one with --version NAME; `frostline version list` shows the names.".into()
         }
         StoreError::Conflict { .. } => "Run the command again.".into(),
         StoreError::UnknownVersion { retained, .. } => match retained.len() {

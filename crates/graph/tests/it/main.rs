@@ -1,5 +1,5 @@
 //! Traversal and the view, against petgraph's own graph.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -1,5 +1,5 @@
 //! Tests through the public API. The language itself is checked by `cargo xtask tck`.
-#![allow(clippy::unwrap_used)]
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod equivalences;
 mod language;

@@ -1,6 +1,6 @@
 //! The store through its public API.
 
-#![expect(clippy::unwrap_used, reason = "test helpers fail by panicking")]
+#![allow(clippy::unwrap_used, reason = "a panic is how a test fails")]
 
 mod damage;
 mod drafts;

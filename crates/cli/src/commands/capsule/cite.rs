@@ -72,4 +72,3 @@ pub(crate) fn run(args: Args) -> CommandResult {
         Style::CslJson => citation.csl_json(),
     })?)
 }
-

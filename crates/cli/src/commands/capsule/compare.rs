@@ -47,7 +47,7 @@ pub(crate) fn diff(args: DiffArgs) -> CommandResult {
 
 pub(crate) fn rerun(args: RerunArgs) -> CommandResult {
     let capsule = Capsule::open(&args.file)?;
-    let source = source(&args.source.store.store()?, args.source.version.as_deref())?;
+    let source = source(&args.source)?;
     let progress = ui::progress("Selecting");
     let rerun = frostline_slice::rerun(&source, &capsule, &args.limits.options())?;
     drop(progress);

@@ -83,4 +83,3 @@ pub(crate) fn run(args: Args) -> CommandResult {
     }
     Ok(())
 }
-

@@ -12,7 +12,7 @@ use crate::ui;
 Examples:
   frostline capsule show paper.arrow
   frostline capsule show paper.arrow --page boundary --format csv
-  frostline capsule show paper.arrow --why lab.runs-1-2
+  frostline capsule show paper.arrow --why oxides.runs-1-2
   frostline capsule show paper.arrow --context")]
 pub(crate) struct Args {
     /// The capsule

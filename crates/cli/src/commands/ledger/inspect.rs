@@ -1,6 +1,5 @@
-//! The `ledger` commands that only read. They take no lock.
+//! The `ledger` commands that look keys up and list rows. They take no lock.
 
-use std::io::{BufWriter, Write};
 use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder};
@@ -10,8 +9,8 @@ use frostline_ledger::{Act, Book, CompactId, LedgerError, Segment};
 use super::keys::{InputArgs, print_ids, read_while};
 use super::open::ReadArgs;
 use crate::error::{CommandError, CommandResult};
+use crate::hints;
 use crate::rows::FormatArgs;
-use crate::ui;
 
 const BATCH_ROWS: usize = 8192;
 
@@ -61,17 +60,6 @@ pub(super) struct Log {
     format: FormatArgs,
 }
 
-/// Print the whole ledger as stable text, in which an append only adds lines
-#[derive(clap::Args)]
-#[command(after_help = "\
-Example, which makes `git diff` show ledgers:
-  echo '*.ids.sqlite diff=frostline' >> .gitattributes
-  git config diff.frostline.textconv 'frostline ledger dump'")]
-pub(super) struct Dump {
-    #[command(flatten)]
-    ledger: ReadArgs,
-}
-
 pub(super) fn lookup(args: Lookup) -> CommandResult {
     if !args.keys.is_empty() {
         return print_known(&args.ledger.read()?, &args.keys);
@@ -105,7 +93,8 @@ pub(super) fn history(args: History) -> CommandResult {
     let mut acts = book.key_history(&args.name);
     acts.extend(book.find_id(&args.name).map(|id| book.id_history(id)).unwrap_or_default());
     if acts.is_empty() {
-        return Err(CommandError::new(format!("the ledger has no key or id {:?}", args.name)));
+        return Err(CommandError::new(format!("the ledger has no key or id {:?}", args.name))
+            .hint(hints::LIST_BINDINGS));
     }
     let segment = |act: &Act<'_>| &book.segments()[act.binding.segment as usize - 1];
     let mut columns = segment_columns(acts.iter().map(segment));
@@ -165,48 +154,4 @@ fn id_column(book: &Book, ids: impl Iterator<Item = Option<CompactId>>) -> Array
         }));
     }
     Arc::new(column.finish())
-}
-
-/// Text from the file is quoted, so that it can neither pass for a line nor steer a terminal.
-pub(super) fn dump(args: Dump) -> CommandResult {
-    let book = args.ledger.pins.read_quietly(&args.ledger.ledger)?;
-    let quoted =
-        |text: &str| ui::printable(&serde_json::Value::from(text).to_string()).into_owned();
-    let mut out = BufWriter::with_capacity(128 << 10, ui::Stdout);
-    let (mut acts, mut before) = (book.acts_after(0), None::<&Segment>);
-    for segment @ Segment { seal, subject, signers, body, .. } in book.segments() {
-        if before.is_none() {
-            writeln!(out, "ledger {} series {}", quoted(subject.ledger.as_str()), subject.series)?;
-        }
-        writeln!(out, "\nsegment {} {} {body}", seal.segment, quoted(&seal.created_at))?;
-        for signer in signers {
-            writeln!(out, "  signer {} {}", signer.key.fingerprint(), quoted(&signer.role))?;
-        }
-        for (family, base) in &subject.bases {
-            if before.is_none_or(|before| !before.subject.bases.contains_key(family)) {
-                writeln!(out, "  family {} {base}", quoted(family))?;
-            }
-        }
-        for history in &subject.absorbed {
-            for (number, digest) in (history.first_segment..=u64::MAX).zip(&history.checkpoints) {
-                writeln!(out, "  absorb {number} {digest}")?;
-            }
-            for (old, new) in &history.renumbered {
-                writeln!(out, "  renumber {} {}", quoted(old.as_str()), quoted(new.as_str()))?;
-            }
-        }
-        for Act { key, binding, supersedes } in acts.by_ref().take(seal.record_count as usize) {
-            let verb = if binding.alias { "alias" } else { "assign" };
-            write!(out, "  {verb} {} {}", book.id(binding.id), quoted(key))?;
-            if let Some(old) = supersedes {
-                write!(out, " supersedes {}", book.id(old))?;
-            }
-            match book.alias_digest(key, binding) {
-                Some(content) => writeln!(out, " content {content}")?,
-                None => writeln!(out)?,
-            }
-        }
-        before = Some(segment);
-    }
-    Ok(out.flush()?)
 }

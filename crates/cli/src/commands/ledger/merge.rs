@@ -67,14 +67,23 @@ pub(super) fn merge(args: Merge) -> CommandResult {
     let read = &args.ledger.witnessed.read;
     let theirs = read.pins.read(&args.other)?;
     let on_clash = if args.renumber { OnClash::Renumber } else { OnClash::Refuse };
+    let progress = ui::progress("Merging");
     let outcome =
         frostline_ledger::merge(read.ledger.ledger()?, &theirs, on_clash, args.ledger.options()?);
+    drop(progress);
     if let Err(LedgerError::Clashes(clashes)) | Ok((_, Merged::Absorbed { clashes, .. })) = &outcome
     {
         clashes.iter().for_each(|clash| ui::labelled("clash", clash));
     }
     let (ledger, merged) = outcome?;
     report_signers(ledger.book());
+    // Warnings come first, so that a closed pipe cannot lose them.
+    for witness in ledger.witnesses() {
+        if let Err(error) = ledger.book().check_witness(witness) {
+            ui::warn(&error);
+            crate::hints::for_error(&error).into_iter().for_each(ui::hint);
+        }
+    }
     match merged {
         Merged::UpToDate => {
             ui::note(format_args!("{} has all that {} has.", read.ledger, args.other))
@@ -94,12 +103,6 @@ pub(super) fn merge(args: Merge) -> CommandResult {
                 })?;
                 rows.finish()?;
             }
-        }
-    }
-    for witness in ledger.witnesses() {
-        if let Err(error) = ledger.book().check_witness(witness) {
-            ui::warn(&error);
-            crate::hints::for_error(&error).into_iter().for_each(ui::hint);
         }
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! `ledger`: allocating ids, and reading, checking and merging ledgers.
 
 mod copy;
+mod dump;
 mod inspect;
 mod keys;
 mod merge;
@@ -33,7 +34,7 @@ enum Action {
     Bindings(inspect::Bindings),
     History(inspect::History),
     Log(inspect::Log),
-    Dump(inspect::Dump),
+    Dump(dump::Args),
     Verify(verify::Args),
     Diff(merge::Diff),
     Merge(merge::Merge),
@@ -52,7 +53,7 @@ pub(crate) fn run(args: Args) -> CommandResult {
         Action::Bindings(args) => inspect::bindings(args),
         Action::History(args) => inspect::history(args),
         Action::Log(args) => inspect::log(args),
-        Action::Dump(args) => inspect::dump(args),
+        Action::Dump(args) => dump::run(args),
         Action::Verify(args) => verify::run(args),
         Action::Diff(args) => merge::diff(args),
         Action::Merge(args) => merge::merge(args),

@@ -146,6 +146,6 @@ pub(super) fn signer_lines(book: &Book) -> impl Iterator<Item = String> {
         .map(move |(signer, count)| format!("{signer} signed {count} of {total}."))
 }
 
-pub(crate) fn report_signers(book: &Book) {
+pub(super) fn report_signers(book: &Book) {
     signer_lines(book).for_each(|line| ui::note(format_args!("{}: {line}", book.location())));
 }

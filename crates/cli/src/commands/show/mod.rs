@@ -73,7 +73,7 @@ fn choose(
     let resolve = format!(
         "`frostline resolve {} --store {}` tells what became of an id.",
         quote(&args.name),
-        quote(&args.source.store)
+        quote(&args.source.store.location)
     );
     let Some((name, digest)) = frostline_key::split_revision(&args.name) else {
         let message = format!("{place} has no entry with the id or key {:?}", args.name);

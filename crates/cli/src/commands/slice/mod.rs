@@ -8,7 +8,6 @@ use std::path::PathBuf;
 
 use frostline_capsule::Frozen;
 use frostline_slice::{Slice, Source, Unstable, Warning};
-use frostline_store::Store;
 
 use self::limits::LimitArgs;
 use self::page::PageArgs;
@@ -33,11 +32,11 @@ enum Action {
     Freeze(Freeze),
 }
 
-/// List a selection of the current generation or of a Version
+/// List a selection of the newest generation or of a Version
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  frostline slice show --store store --key lab:relax-2 --depth 2 --direction out
+  frostline slice show --store store --key oxides:compare --depth 2 --direction out
   frostline slice show --store store --filter Paper.year=2021 --inner-links --page counts
   frostline slice show --store store --version v1 --request request.json --page-size 100")]
 struct Show {
@@ -58,7 +57,7 @@ struct Show {
 #[derive(clap::Args)]
 #[command(after_help = "\
 Example:
-  frostline slice freeze --store store --version v1 --key lab:relax-2 --depth 2 -o paper.arrow")]
+  frostline slice freeze --store store --version v1 --key oxides:compare --depth 2 -o paper.arrow")]
 struct Freeze {
     #[command(flatten)]
     store: StoreArgs,
@@ -99,7 +98,7 @@ impl OutputArgs {
 pub(crate) fn run(args: Args) -> CommandResult {
     match args.action {
         Action::Show(show) => {
-            let source = source(&show.source.store.store()?, show.source.version.as_deref())?;
+            let source = source(&show.source)?;
             let request = show.page.request()?;
             // A stale cursor comes first: what it selected may be gone from the new head.
             if let Some(cursor) = request.cursor {
@@ -116,8 +115,9 @@ pub(crate) fn run(args: Args) -> CommandResult {
     }
 }
 
-pub(super) fn source(store: &Store, version: Option<&str>) -> CommandResult<Source> {
-    Ok(version.map_or_else(|| Source::head(store), |name| Source::version(store, name))?)
+pub(super) fn source(args: &VersionArgs) -> CommandResult<Source> {
+    let (store, version) = (args.store.open()?, args.version.as_deref());
+    Ok(version.map_or_else(|| Source::head(&store), |name| Source::version(&store, name))?)
 }
 
 pub(super) fn warn(warnings: &[Warning]) {

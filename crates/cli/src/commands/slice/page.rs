@@ -51,7 +51,10 @@ impl PageArgs {
             path.iter().try_for_each(|step| printer.write(step))?;
             return printer.finish();
         }
+        // A live slice finds its links, required rows and boundary only now.
+        let progress = ui::progress("Selecting");
         let page = page()?;
+        drop(progress);
         let schema = page.schema();
         if self.format.format == Format::Jsonl && !io::stdout().is_terminal() {
             // Spelling rows as JSON costs more than finding them, so the threads do that too.

@@ -3,8 +3,8 @@ use std::{fs, io};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use frostline_slice::{Filter, Request, Way};
-use frostline_store::Value;
 
+use crate::commands::parameters::{self, Parameter};
 use crate::error::{CommandError, CommandResult, Context};
 
 #[derive(clap::Args)]
@@ -32,8 +32,9 @@ struct SelectorFlags {
     #[arg(long, value_name = "TEXT")]
     query: Option<String>,
     /// Give the query's $NAME a value: JSON, or else text
-    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameter, requires = "query")]
-    parameters: Vec<(String, serde_json::Value)>,
+    #[arg(long = "param", value_name = "NAME=VALUE", value_parser = parameters::parse)]
+    #[arg(requires = "query")]
+    parameters: Vec<Parameter>,
     /// Start from the entries that best match these words
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     search: Option<String>,
@@ -67,15 +68,6 @@ struct SelectorFlags {
     exclude: Vec<String>,
 }
 
-fn parameter(text: &str) -> Result<(String, serde_json::Value), &'static str> {
-    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
-    let json = match frostline_query::parse_parameter(value) {
-        Value::Text(text) => text.into(),
-        _ => serde_json::from_str(value).map_err(|_| "expected JSON or text")?,
-    };
-    Ok((name.into(), json))
-}
-
 impl SelectorArgs {
     pub(super) fn request(self) -> CommandResult<Request> {
         let request = match self.request {
@@ -87,7 +79,7 @@ impl SelectorArgs {
                 };
                 Request::from_json(&text.context(context)?).context(context)?
             }
-            None => self.flags.request(),
+            None => self.flags.request()?,
         };
         if request.is_empty() {
             return Err(CommandError::new("the selector has nothing to start from")
@@ -98,13 +90,16 @@ impl SelectorArgs {
 }
 
 impl SelectorFlags {
-    fn request(self) -> Request {
-        Request {
+    fn request(self) -> CommandResult<Request> {
+        let parameters = parameters::by_name(self.parameters)?.into_iter();
+        Ok(Request {
             ids: self.ids.into_iter().collect(),
             keys: self.keys.into_iter().collect(),
             filters: self.filters.into_iter().collect(),
             query: self.query,
-            parameters: self.parameters.into_iter().collect(),
+            parameters: parameters
+                .map(|(name, value)| (name, parameters::to_json(value)))
+                .collect(),
             search: self.search,
             labels: self.labels.into_iter().collect(),
             search_properties: self.search_properties.into_iter().collect(),
@@ -116,6 +111,6 @@ impl SelectorFlags {
             include: self.include.into_iter().collect(),
             exclude: self.exclude.into_iter().collect(),
             ..Request::new()
-        }
+        })
     }
 }

@@ -67,7 +67,7 @@ pub(crate) fn run(args: Args) -> CommandResult {
     match args.command {
         Command::Retain(Named { name, store }) => {
             let store = store.open()?;
-            ui::out(store.retain(&name)?)?;
+            let digest = store.retain(&name)?;
             ui::note(format_args!("Retained the Version {name:?}."));
             if let count @ 1.. = store.version(&name)?.unstable_count() {
                 let ids = ui::count(count, "store-minted id", "store-minted ids");
@@ -75,7 +75,7 @@ pub(crate) fn run(args: Args) -> CommandResult {
                     "it has {ids}, so a rebuild may not give this Version again"
                 ));
             }
-            Ok(())
+            Ok(ui::out(digest)?)
         }
         Command::Release(Named { name, store }) => {
             let digest = store.open()?.release(&name)?;
