@@ -12,6 +12,7 @@ pub(crate) fn run(_: &[String]) -> Result<()> {
     crate::layering::run(&[])?;
     heading("lints");
     cargo("clippy --workspace --all-features --all-targets --locked -- -D warnings").run()?;
+    cargo("clippy --package frostline-cli --no-default-features --locked -- -D warnings").run()?;
     heading("documentation");
     cargo("doc --workspace --all-features --no-deps").env("RUSTDOCFLAGS", "-D warnings").run()?;
     heading("tests");
