@@ -219,6 +219,7 @@ fn damaged_and_foreign_files_are_refused() {
         &sandbox,
         &[
             "capsule show missing.arrow",
+            "capsule show s",
             "capsule show papers.csv",
             "capsule show cut.arrow",
             "capsule show edited.arrow",

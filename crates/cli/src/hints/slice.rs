@@ -57,7 +57,7 @@ pub(super) fn capsule_hint(error: &CapsuleError) -> Option<String> {
             "--why takes an id. `frostline show KEY --store STORE` prints the id of a key."
         }
         CapsuleError::Read { fault, .. } => match fault {
-            Fault::Io(_) => return None,
+            Fault::Io(error) => return for_error(error),
             Fault::NotArrow | Fault::Foreign => "`frostline slice freeze` makes capsules.",
             Fault::UnknownFormat(_) => "A later release of Frostline may read it.",
             _ => "Get another copy, or freeze the same selection of its Version again.",
