@@ -100,15 +100,6 @@ impl Route {
     fn takes(&self, link_type: LinkType) -> bool {
         self.takes_type[link_type.index()]
     }
-
-    fn directions(&self) -> &'static [Direction] {
-        match self.way {
-            _ if !self.takes_type.contains(&true) => &[],
-            Way::Out => &[Direction::Out],
-            Way::In => &[Direction::In],
-            Way::Both => &[Direction::Out, Direction::In],
-        }
-    }
 }
 
 impl Follow for Route {
@@ -140,8 +131,12 @@ impl Follow for Route {
     }
 
     fn prefetch(&self, nodes: impl Iterator<Item = Node> + Clone) -> Result<(), StoreError> {
-        let fetch =
-            |way: &Direction| self.generation.prefetch(nodes.clone(), Prefetch::Links(*way));
-        self.directions().iter().try_for_each(fetch)
+        let what = match self.way {
+            _ if !self.takes_type.contains(&true) => return Ok(()),
+            Way::Out => Prefetch::Links(Direction::Out),
+            Way::In => Prefetch::Links(Direction::In),
+            Way::Both => Prefetch::AllLinks,
+        };
+        self.generation.prefetch(nodes, what)
     }
 }

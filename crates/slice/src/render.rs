@@ -30,7 +30,7 @@ impl Rows for Slice {
             origin.inspect(|id| run.push(&Row::new(section, &id.to_string(), Reason::Genealogy)));
         } else {
             let sketches = self.sketches(section, range)?;
-            prefetch(generation, &sketches, detail)?;
+            prefetch(generation, &sketches, section, detail)?;
             let mut speller = Speller { generation, section, detail, texts: Default::default() };
             sketches.iter().try_for_each(|sketch| speller.push(sketch, &mut run))?;
         }
@@ -132,6 +132,7 @@ impl Slice {
 fn prefetch(
     generation: &Generation,
     sketches: &[Sketch<'_>],
+    section: Section,
     detail: Detail,
 ) -> Result<(), StoreError> {
     let entries = sketches.iter().filter_map(|sketch| match sketch.object {
@@ -142,7 +143,8 @@ fn prefetch(
         (Object::Link(link), _) | (_, &Why::Found(Step { via: Some(link), .. })) => Some(link.from),
         _ => None,
     });
-    generation.prefetch(entries, Prefetch::Entries)?;
+    let what = if section.holds_members() { Prefetch::Entries } else { Prefetch::Labels };
+    generation.prefetch(entries, what)?;
     generation.prefetch(sources, Prefetch::LinkContent)
 }
 

@@ -36,6 +36,7 @@ impl Store {
             let generation = self.open_root(root, head.epoch)?;
             let mut objects = generation.objects()?;
             objects.retain(|object| seen.insert(*object));
+            generation.prefetch_whole(&objects)?;
             map_on_cores(objects.len(), |index| {
                 generation.0.objects.whole(&objects[index]).map(drop)
             })?;

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::encoding::sha256;
 use crate::error::{Damage, StoreError};
 use crate::object::{self, ObjectName, ObjectStore};
+use crate::sheet::Remote;
 
 /// An object's file extension.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -75,11 +76,12 @@ pub(crate) struct Objects {
     pub(crate) backend: Arc<dyn ObjectStore>,
     pub(crate) unstored: Unstored,
     pub(crate) bytes_read: AtomicU64,
+    pub(crate) remote: Option<Remote>,
 }
 
 impl Objects {
     pub(crate) fn new(backend: Arc<dyn ObjectStore>, unstored: Unstored) -> Self {
-        Self { backend, unstored, bytes_read: AtomicU64::new(0) }
+        Self { backend, unstored, bytes_read: AtomicU64::new(0), remote: None }
     }
 
     /// Unchecked bytes.
@@ -99,7 +101,8 @@ impl Objects {
     /// A whole object, checked against its digest.
     pub(crate) fn whole(&self, object: &ObjectRef) -> Result<Bytes, StoreError> {
         let name = object.name();
-        let bytes = self.read(&name, 0..object.size())?;
+        let held = self.remote.as_ref().and_then(|remote| remote.whole(object));
+        let bytes = held.map_or_else(|| self.read(&name, 0..object.size()), Ok)?;
         if sha256(&bytes) != object.digest() {
             return Err(self.damaged(&name, Damage::Checksum));
         }

@@ -14,6 +14,15 @@ pub(crate) fn wait_in_parallel<T: Sync, R: Send, E: Send>(
     items: &[T],
     work: impl Fn(&T) -> Result<R, E> + Sync,
 ) -> Result<Vec<R>, E> {
+    wait_on_threads(WAITING_THREADS, items, work)
+}
+
+/// [`wait_in_parallel`] on at most this many threads.
+pub(crate) fn wait_on_threads<T: Sync, R: Send, E: Send>(
+    threads: usize,
+    items: &[T],
+    work: impl Fn(&T) -> Result<R, E> + Sync,
+) -> Result<Vec<R>, E> {
     let next = AtomicUsize::new(0);
     let worker = || -> Result<Vec<R>, E> {
         std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed)))
@@ -21,7 +30,7 @@ pub(crate) fn wait_in_parallel<T: Sync, R: Send, E: Send>(
             .collect()
     };
     thread::scope(|scope| {
-        let others: Vec<_> = (1..items.len().min(WAITING_THREADS))
+        let others: Vec<_> = (1..items.len().min(threads))
             .map_while(|_| thread::Builder::new().spawn_scoped(scope, worker).ok())
             .collect();
         let mut results = worker()?;

@@ -6,9 +6,6 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::Duration;
 
-/// Each request is held this long, so that those made together overlap.
-const LATENCY: Duration = Duration::from_millis(20);
-
 #[derive(Debug, Default)]
 pub(super) struct Traffic {
     pub(super) requests: usize,
@@ -25,7 +22,8 @@ pub(super) struct Relay {
 }
 
 impl Relay {
-    pub(super) fn to(endpoint: &str) -> Self {
+    /// Each request is held for `latency`, so that those made together overlap.
+    pub(super) fn to(endpoint: &str, latency: Duration) -> Self {
         let server = endpoint.trim_start_matches("http://").to_owned();
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let endpoint = format!("http://{}", listener.local_addr().unwrap());
@@ -34,7 +32,7 @@ impl Relay {
         thread::spawn(move || {
             for client in listener.incoming().map(Result::unwrap) {
                 let (server, traffic) = (TcpStream::connect(&server).unwrap(), Arc::clone(&shared));
-                thread::spawn(move || relay(&client, &server, &traffic));
+                thread::spawn(move || relay(&client, &server, latency, &traffic));
             }
         });
         Self { endpoint, traffic }
@@ -46,7 +44,7 @@ impl Relay {
     }
 }
 
-fn relay(client: &TcpStream, server: &TcpStream, traffic: &Mutex<Traffic>) {
+fn relay(client: &TcpStream, server: &TcpStream, latency: Duration, traffic: &Mutex<Traffic>) {
     // The place in its chain of this connection's latest request.
     let place = Mutex::new(0);
     thread::scope(|scope| {
@@ -67,7 +65,7 @@ fn relay(client: &TcpStream, server: &TcpStream, traffic: &Mutex<Traffic>) {
                 traffic.requests += 1;
                 *place.lock().unwrap() = traffic.round_trips + 1;
                 drop(traffic);
-                thread::sleep(LATENCY);
+                thread::sleep(latency);
             }
         });
     });

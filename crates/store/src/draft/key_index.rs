@@ -9,7 +9,7 @@ use super::layout::Layout;
 use super::output::Output;
 use crate::encoding::checksum;
 use crate::error::StoreError;
-use crate::generation::Generation;
+use crate::generation::{Generation, Prefetch};
 use crate::node::Node;
 use crate::sheet::{SheetRef, SheetWriter};
 use crate::threads::map_on_cores;
@@ -112,6 +112,8 @@ pub(super) fn check_collisions(
     built: &Generation,
     collisions: &[Vec<Term>],
 ) -> Result<(), StoreError> {
+    let nodes = collisions.iter().flatten().map(|term| built.node_at_address(*term as u32));
+    built.prefetch(nodes, Prefetch::Keys)?;
     for run in collisions {
         let mut nodes: Vec<Node> =
             run.iter().map(|term| built.node_at_address(*term as u32)).collect();

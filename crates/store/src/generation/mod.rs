@@ -5,6 +5,7 @@ mod entries;
 mod link_content;
 mod links;
 mod lookup;
+mod prefetch;
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -20,6 +21,7 @@ use frostline_segment::Checkpoint;
 pub use links::{LinkIter, Links};
 pub use lookup::Departed;
 use lookup::{DepartedSheet, KeyShard};
+pub use prefetch::Prefetch;
 
 use crate::entry::{IdKind, OntologyDocument};
 use crate::error::{Damage, StoreError};
@@ -27,7 +29,6 @@ use crate::manifest::{ChunkIds, Manifest, SLOT_BITS};
 use crate::node::{Direction, Node};
 use crate::object::{ObjectError, ObjectStore, Pin};
 use crate::objects::{ObjectRef, Objects, Unstored};
-use crate::threads::wait_in_parallel;
 
 /// An immutable graph: the store's head at one moment, or a retained Version.
 ///
@@ -55,19 +56,6 @@ pub(crate) struct Inner {
     _pin: Option<Pin>,
 }
 
-/// What [`Generation::prefetch`] is to fetch for each entry.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Prefetch {
-    /// Its id, labels, digest and evidence.
-    Entries,
-    /// Its properties and keys.
-    Content,
-    /// Its links in one direction.
-    Links(Direction),
-    /// The discriminators and properties of the links that leave it.
-    LinkContent,
-}
-
 impl Generation {
     pub(crate) fn open(
         backend: &Arc<dyn ObjectStore>,
@@ -86,11 +74,12 @@ impl Generation {
 
     pub(crate) fn new(
         manifest: Manifest,
-        objects: Objects,
+        mut objects: Objects,
         stored_as: Option<ObjectRef>,
         epoch: u64,
         pin: Option<Pin>,
     ) -> Self {
+        objects.remote = objects.backend.is_remote().then(|| prefetch::remote(&manifest));
         let chunks = &manifest.chunks;
         let mut first_nodes =
             vec![0; chunks.iter().map(|chunk| chunk.address as usize + 1).max().unwrap_or(0)];
@@ -214,43 +203,6 @@ impl Generation {
     /// How many bytes this generation and its clones have read.
     pub fn bytes_read(&self) -> u64 {
         self.0.objects.bytes_read.load(Ordering::Relaxed)
-    }
-
-    /// Fetches what is about to be read of `nodes`, many requests at a time. Free on a local store.
-    pub fn prefetch(
-        &self,
-        nodes: impl IntoIterator<Item = Node>,
-        what: Prefetch,
-    ) -> Result<(), StoreError> {
-        if !self.0.objects.backend.is_remote() {
-            return Ok(());
-        }
-        let mut nodes: Vec<Node> = nodes.into_iter().collect();
-        nodes.sort_unstable();
-        nodes.dedup();
-        let by_chunk: Vec<&[Node]> = nodes.chunk_by(|a, b| a.chunk() == b.chunk()).collect();
-        wait_in_parallel(&by_chunk, |nodes| {
-            nodes.iter().try_for_each(|node| self.touch(*node, what))
-        })
-        .map(drop)
-    }
-
-    fn touch(&self, node: Node, what: Prefetch) -> Result<(), StoreError> {
-        match what {
-            Prefetch::Entries => {
-                self.id_ref(node)?;
-                self.shape(node)?;
-                self.evidence(node)?;
-                self.entry_digest(node).map(drop)
-            }
-            Prefetch::Content => self.properties(node).and(self.keys(node)).map(drop),
-            Prefetch::Links(direction) => self.links(node, direction).map(drop),
-            Prefetch::LinkContent => {
-                self.links(node, Direction::Out)?.iter().try_for_each(|link| {
-                    self.link_discriminator(link).and(self.link_digest(link)).map(drop)
-                })
-            }
-        }
     }
 
     /// The node that a stored link means. Only a forged store has unknown addresses; `check` finds them.

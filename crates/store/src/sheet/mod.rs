@@ -4,12 +4,15 @@
 //! With it, one cell can be read and checked without parsing or touching the rest of the file.
 
 mod column;
+mod remote;
 mod span;
 mod write;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use column::{Column, Numbers};
+pub(crate) use remote::Remote;
 use serde::{Deserialize, Serialize};
 pub(crate) use write::{SheetWriter, binary, numbers, text};
 
@@ -23,6 +26,12 @@ const BLOCK_BYTES: usize = 4096;
 /// A sheet: its object, then its index's offset, length and checksum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct SheetRef(pub(crate) ObjectRef, u64, u32, u32);
+
+impl SheetRef {
+    fn index(&self) -> Range<u64> {
+        self.1..self.1.saturating_add(self.2.into())
+    }
+}
 
 /// How a column's values are laid out.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,15 +76,19 @@ pub(crate) struct Sheet {
 
 impl Sheet {
     pub(crate) fn open(objects: &Arc<Objects>, sheet: &SheetRef) -> Result<Self, StoreError> {
-        let &SheetRef(object, offset, length, expected) = sheet;
+        let &SheetRef(object, offset, _, expected) = sheet;
         let name = object.name();
-        let index = objects.read(&name, offset..offset.saturating_add(length.into()))?;
+        let index = match &objects.remote {
+            Some(remote) => remote.read(objects, &name, sheet.index(), None)?,
+            None => objects.read(&name, sheet.index())?,
+        };
         let mut reader = Reader(&index);
         let Some(columns) = reader.bytes().filter(|_| checksum(&index) == expected) else {
             return Err(objects.damaged(&name, Damage::Checksum));
         };
-        let columns =
+        let columns: Vec<_> =
             serde_json::from_slice(columns).map_err(|error| objects.damaged(&name, error))?;
+        objects.remote.iter().for_each(|remote| remote.opened(&name, &columns));
         let checksums = index.slice_ref(reader.0);
         let blocks = Blocks { objects: objects.clone(), name, checksums, end: offset as usize };
         Ok(Self { blocks: Arc::new(blocks), columns })

@@ -14,7 +14,7 @@ use crate::object::ObjectName;
 use crate::objects::Objects;
 
 /// A buffer is read whole once one block in this many has been asked for.
-const WHOLE_AFTER_ONE_IN: usize = 8;
+pub(super) const WHOLE_AFTER_ONE_IN: usize = 8;
 
 /// The checksummed part of a sheet's file.
 pub(super) struct Blocks {
@@ -25,11 +25,18 @@ pub(super) struct Blocks {
 }
 
 impl Blocks {
-    fn read(&self, blocks: Range<usize>) -> Result<Bytes, StoreError> {
+    /// Some of the blocks that `buffer` lies in.
+    fn read(&self, blocks: Range<usize>, buffer: &Range<usize>) -> Result<Bytes, StoreError> {
         let expected = self.checksums.as_chunks::<4>().0.get(blocks.clone());
         let expected = expected.ok_or_else(|| self.out_of_bounds())?;
         let (start, end) = (blocks.start * BLOCK_BYTES, self.end.min(blocks.end * BLOCK_BYTES));
-        let bytes = self.objects.read(&self.name, start as u64..end as u64)?;
+        let bytes = match &self.objects.remote {
+            Some(remote) => {
+                let buffer = Some(buffer.start as u64..buffer.end as u64);
+                remote.read(&self.objects, &self.name, start as u64..end as u64, buffer)?
+            }
+            None => self.objects.read(&self.name, start as u64..end as u64)?,
+        };
         if !bytes
             .chunks(BLOCK_BYTES)
             .map(|block| checksum(block).to_le_bytes())
@@ -79,7 +86,7 @@ impl Span {
             if self.extent.is_empty() {
                 return Ok(Bytes::new());
             }
-            let bytes = self.file.read(blocks_of(self.extent.clone()))?;
+            let bytes = self.file.read(blocks_of(self.extent.clone()), &self.extent)?;
             let skip = self.extent.start % BLOCK_BYTES;
             Ok(bytes.slice(skip..skip + self.extent.len()))
         })
@@ -121,7 +128,7 @@ impl Span {
         let cache = self.blocks.get_or_init(|| all.clone().map(|_| OnceLock::new()).collect());
         let cached = &cache[wanted.start - all.start..wanted.end - all.start];
         if cached.iter().any(|block| block.get().is_none()) {
-            let bytes = self.file.read(wanted.clone())?;
+            let bytes = self.file.read(wanted.clone(), &self.extent)?;
             for (slot, block) in cached.iter().zip(bytes.chunks(BLOCK_BYTES)) {
                 if slot.set(bytes.slice_ref(block)).is_ok() {
                     self.blocks_read.fetch_add(1, Ordering::Relaxed);

@@ -5,4 +5,5 @@
 mod damage;
 mod drafts;
 mod model;
+mod remote;
 mod retention;

@@ -1,0 +1,143 @@
+//! Which ranges to ask for, given what has been waited for so far.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use foldhash::HashMap;
+
+use crate::sheet::span::WHOLE_AFTER_ONE_IN;
+use crate::sheet::{BLOCK_BYTES, SheetRef};
+
+pub(super) const REQUESTS_AT_ONCE: usize = 64;
+/// What 1 Gbit/s carries in 30 ms. Reading this far ahead at most doubles a wait.
+const WAIT_BYTES: u64 = 4 << 20;
+/// A sheet of this size is fetched whole at once.
+const SMALL_BYTES: u64 = 256 << 10;
+/// The waits of one look-up: for an index, an offset and a value. They say nothing of the next.
+const PLAIN_WAITS: u64 = 3;
+
+pub(super) struct State {
+    pub(super) sheets: Vec<Fetched>,
+    /// By first sibling and column, the number of waits and the sheet of the last. No column is the index.
+    waits: HashMap<(usize, Option<String>), (u64, usize)>,
+}
+
+pub(super) struct Fetched {
+    pub(super) sheet: SheetRef,
+    /// The sheets of its kind, itself included.
+    siblings: Range<usize>,
+    /// Where each column lies, once the sheet has been opened.
+    pub(super) columns: Vec<(String, Range<u64>)>,
+    pieces: Vec<Arc<Piece>>,
+    waits: u64,
+}
+
+/// A range that is fetched once, by whoever needs it first.
+pub(super) struct Piece {
+    pub(super) sheet: SheetRef,
+    pub(super) range: Range<u64>,
+    pub(super) bytes: Mutex<Option<Bytes>>,
+}
+
+pub(super) type Ends = (u64, u64);
+
+impl State {
+    pub(super) fn new(kinds: impl IntoIterator<Item = Vec<SheetRef>>) -> Self {
+        let mut sheets = Vec::new();
+        for kind in kinds {
+            let siblings = sheets.len()..sheets.len() + kind.len();
+            sheets.extend(kind.into_iter().map(|sheet| {
+                let (siblings, columns, pieces) = (siblings.clone(), Vec::new(), Vec::new());
+                Fetched { sheet, siblings, columns, pieces, waits: 0 }
+            }));
+        }
+        Self { sheets, waits: HashMap::default() }
+    }
+
+    /// Counts a wait for the column of `buffer`, and claims it in as many siblings as that has earned.
+    pub(super) fn claim_ahead(
+        &mut self,
+        at: usize,
+        buffer: Option<&Range<u64>>,
+    ) -> Vec<Arc<Piece>> {
+        self.sheets[at].waits += 1;
+        let Fetched { siblings, columns, .. } = &self.sheets[at];
+        let column = buffer.and_then(|it| columns.iter().find(|(_, all)| all.contains(&it.start)));
+        let (siblings, column) = (siblings.clone(), column.map(|(name, _)| name.clone()));
+        let (waits, last) = self.waits.entry((siblings.start, column.clone())).or_default();
+        *waits += 1;
+        let is_scan = std::mem::replace(last, at).abs_diff(at) <= 2 * REQUESTS_AT_ONCE;
+        let is_dense = *waits as usize * WHOLE_AFTER_ONE_IN >= siblings.len();
+        if *waits <= PLAIN_WAITS || !(is_scan || is_dense) {
+            return Vec::new();
+        }
+
+        let mut budget = WAIT_BYTES >> (PLAIN_WAITS + 4).saturating_sub(*waits);
+        let mut pieces = Vec::new();
+        for sibling in (at..siblings.end).chain(siblings.start..at) {
+            let sibling = &mut self.sheets[sibling];
+            let Some(range) = sibling.place(column.as_deref()) else { continue };
+            if sibling.holding(&range).is_none() {
+                let cost = (range.end - range.start).max(WAIT_BYTES / REQUESTS_AT_ONCE as u64);
+                let Some(left) = budget.checked_sub(cost) else { break };
+                budget = left;
+                pieces.push(sibling.claim(range));
+            }
+        }
+        pieces
+    }
+}
+
+impl Fetched {
+    pub(super) fn holding(&self, range: &Range<u64>) -> Option<Arc<Piece>> {
+        let holds = |it: &&Arc<Piece>| it.range.start <= range.start && range.end <= it.range.end;
+        self.pieces.iter().rfind(holds).cloned()
+    }
+
+    /// A piece that holds `range`. A new one is the whole sheet if that is small, or has been
+    /// waited for by more than two look-ups.
+    pub(super) fn claim(&mut self, range: Range<u64>) -> Arc<Piece> {
+        let size = self.sheet.0.size();
+        let earned = self.waits.saturating_sub(2 * PLAIN_WAITS) * (WAIT_BYTES / 2);
+        self.holding(&range).unwrap_or_else(|| {
+            let is_whole = size <= SMALL_BYTES.max(earned) && range.end <= size;
+            let range = if is_whole { 0..size } else { range };
+            let piece = Arc::new(Piece { sheet: self.sheet, range, bytes: Mutex::new(None) });
+            self.pieces.push(piece.clone());
+            piece
+        })
+    }
+
+    /// The pieces for one round of a prefetch. A buffer is whole if its reader would soon want it so.
+    pub(super) fn plan(&mut self, missed: BTreeMap<Ends, BTreeSet<Ends>>) -> Vec<Arc<Piece>> {
+        self.waits += 1;
+        let known = self.pieces.len();
+        for ((start, end), ranges) in missed {
+            let earlier = self.pieces.iter().map(|piece| (piece.range.start, piece.range.end));
+            let inside = earlier.filter(|range| start <= range.0 && range.1 <= end);
+            let lengths = inside.chain(ranges.iter().copied()).map(|(start, end)| end - start);
+            // The reader counts a long cell again when it comes back to it.
+            let again = lengths.clone().max().unwrap_or(0).saturating_sub(BLOCK_BYTES as u64);
+            let bytes = lengths.sum::<u64>() + again;
+            if bytes * WHOLE_AFTER_ONE_IN as u64 > end - start {
+                self.claim(start..end);
+            }
+            ranges.into_iter().for_each(|(start, end)| drop(self.claim(start..end)));
+        }
+        self.pieces[known..].to_vec()
+    }
+
+    /// The blocks of a column, if it is known to be here, or else the index.
+    fn place(&self, column: Option<&str>) -> Option<Range<u64>> {
+        let Some(column) = column else { return Some(self.sheet.index()) };
+        self.columns.iter().find(|(name, _)| name == column).map(|(_, range)| self.blocks(range))
+    }
+
+    pub(super) fn blocks(&self, range: &Range<u64>) -> Range<u64> {
+        let (block, end) = (BLOCK_BYTES as u64, self.sheet.index().start);
+        let last = range.end.checked_next_multiple_of(block).map_or(end, |it| it.min(end));
+        last.min(range.start / block * block)..last
+    }
+}

@@ -1,0 +1,138 @@
+//! Reading through a backend that says it is remote, which changes the requests and no result.
+
+use std::ops::Range;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+
+use bytes::Bytes;
+use frostline_store::*;
+
+use crate::model::Model;
+
+#[derive(Default)]
+struct Far {
+    objects: MemoryStore,
+    reads: AtomicUsize,
+    is_down: AtomicBool,
+}
+
+impl ObjectStore for Far {
+    fn location(&self) -> String {
+        "far".into()
+    }
+
+    fn read(&self, name: &ObjectName, range: Range<u64>) -> Result<Bytes, ObjectError> {
+        self.reads.fetch_add(1, Relaxed);
+        if self.is_down.load(Relaxed) {
+            return Err(ObjectError::backend("reach the service", "it is down"));
+        }
+        self.objects.read(name, range)
+    }
+
+    fn put(&self, objects: &[(ObjectName, Bytes)]) -> Result<(), ObjectError> {
+        self.objects.put(objects)
+    }
+
+    fn list(&self) -> Result<Vec<(ObjectName, u64)>, ObjectError> {
+        self.objects.list()
+    }
+
+    fn delete(&self, names: &[ObjectName]) -> Result<(), ObjectError> {
+        self.objects.delete(names)
+    }
+
+    fn head(&self) -> Result<Option<(Bytes, HeadTag)>, ObjectError> {
+        self.objects.head()
+    }
+
+    fn swap_head(&self, expected: Option<&HeadTag>, head: Bytes) -> Result<Swap, ObjectError> {
+        self.objects.swap_head(expected, head)
+    }
+
+    fn is_remote(&self) -> bool {
+        true
+    }
+}
+
+/// Eight chunks, whose entry and link sheets are too large to be fetched whole at once.
+fn published() -> (Arc<Far>, Store, Model) {
+    let mut model = Model::default();
+    let name = |number: i64| crate::model::id(&format!("led.a-1-{}", number * 1024));
+    for number in 1..128 {
+        let text = Value::Text(number.to_string().repeat(20_000));
+        let mut entry = Model::chain(1).entries.into_values().next().unwrap();
+        entry.keys = vec![format!("k{number}")];
+        entry.properties = [("n".into(), Value::Int(number)), ("text".into(), text)].into();
+        let link = (name(number), "TO".into(), name(number * 7 % 127 + 1), "why".into());
+        model.links.insert(link, entry.properties.clone());
+        model.entries.insert(name(number), entry);
+    }
+    let far = Arc::new(Far::default());
+    let store = Store::new(far.clone());
+    model.publish(&store);
+    (far, store, model)
+}
+
+fn nodes(generation: &Generation) -> Vec<Node> {
+    generation.chunks().flat_map(|chunk| chunk.nodes().unwrap()).collect()
+}
+
+#[test]
+fn readers_that_share_a_generation_see_what_was_written() {
+    let (_, store, model) = published();
+    let generation = store.current().unwrap();
+    std::thread::scope(|scope| {
+        for _ in 0..3 {
+            scope.spawn(|| assert!(Model::read(&generation).unwrap() == model));
+        }
+    });
+}
+
+#[test]
+fn what_was_prefetched_is_read_without_a_request() {
+    let (far, store, _) = published();
+    let nodes: Vec<_> = nodes(&store.current().unwrap()).into_iter().step_by(9).collect();
+    let generation = store.current().unwrap();
+    for what in [Prefetch::Entries, Prefetch::Content, Prefetch::AllLinks, Prefetch::LinkContent] {
+        generation.prefetch(nodes.iter().copied(), what).unwrap();
+    }
+    far.is_down.store(true, Relaxed);
+    for node in nodes {
+        generation.entry_digest(node).unwrap();
+        assert_eq!(generation.properties(node).unwrap().len(), 2);
+        assert_eq!(generation.links(node, Direction::In).unwrap().len(), 1);
+        let link = generation.links(node, Direction::Out).unwrap().iter().next().unwrap();
+        assert_eq!(generation.link_properties(link).unwrap().len(), 2);
+    }
+}
+
+#[test]
+fn a_scan_has_its_last_chunk_before_it_gets_there_and_leaves_other_columns() {
+    let (far, store, _) = published();
+    let generation = store.current().unwrap();
+    for chunk in generation.chunks() {
+        far.is_down.store(chunk.position() == 7, Relaxed);
+        assert!(chunk.column("n").unwrap().is_some());
+    }
+    assert!(generation.bytes_read() < 500_000, "{}", generation.bytes_read());
+}
+
+#[test]
+fn a_failed_request_is_an_error_and_is_made_again() {
+    let (far, store, model) = published();
+    let (nodes, generation) = (nodes(&store.current().unwrap()), store.current().unwrap());
+    far.is_down.store(true, Relaxed);
+    let error = generation.prefetch(nodes.iter().copied(), Prefetch::Content).unwrap_err();
+    assert_eq!(error.to_string(), "cannot reach the service");
+    assert!(nodes.iter().all(|node| generation.properties(*node).is_err()));
+    far.is_down.store(false, Relaxed);
+    assert!(Model::read(&generation).unwrap() == model);
+}
+
+#[test]
+fn check_fetches_each_object_once() {
+    let (far, store, _) = published();
+    far.reads.store(0, Relaxed);
+    store.check().unwrap();
+    assert_eq!(far.reads.load(Relaxed), far.list().unwrap().len());
+}
