@@ -17,14 +17,14 @@ const DEFAULT_CONNECT_SECONDS: u64 = 30;
 pub(crate) struct Connector {
     /// The servers to try, in order. There is at least one.
     servers: Vec<Server>,
-    tls: Tls,
     /// The URL, without its password or parameters.
     pub(crate) location: String,
 }
 
 struct Server {
     config: Config,
-    is_socket: bool,
+    /// `None` for a socket.
+    tls: Option<Tls>,
 }
 
 impl Connector {
@@ -56,7 +56,8 @@ impl Connector {
             if let Some(password) = password(parameters, line)? {
                 config.password(password);
             }
-            servers.push(Server { config, is_socket });
+            let tls = (!is_socket).then(|| Tls::new(parameters)).transpose()?;
+            servers.push(Server { config, tls });
             places.push(if host.contains(':') {
                 format!("[{host}]:{port}")
             } else {
@@ -64,25 +65,24 @@ impl Connector {
             });
         }
         let location = format!("postgres://{user}@{}/{database}", places.join(","));
-        Ok(Self { servers, tls: Tls::new(parameters)?, location })
+        Ok(Self { servers, location })
     }
 
     pub(crate) fn connect(&self) -> Result<Client, PostgresError> {
-        let mut result = self.connect_to(&self.servers[0]);
+        let mut result = self.servers[0].connect();
         for server in &self.servers[1..] {
-            result = result.or_else(|_| self.connect_to(server));
+            result = result.or_else(|_| server.connect());
         }
         result.map_err(PostgresError::Connect)
     }
+}
 
-    fn connect_to(&self, server: &Server) -> Result<Client, postgres::Error> {
-        if server.is_socket {
-            return server.config.connect(NoTls);
-        }
-        let attempt = |mode: SslMode| {
-            server.config.clone().ssl_mode(mode).connect(self.tls.connector.clone())
-        };
-        match (attempt(self.tls.attempts[0]), self.tls.attempts.get(1)) {
+impl Server {
+    fn connect(&self) -> Result<Client, postgres::Error> {
+        let Some(tls) = &self.tls else { return self.config.connect(NoTls) };
+        let attempt =
+            |mode: SslMode| self.config.clone().ssl_mode(mode).connect(tls.connector.clone());
+        match (attempt(tls.attempts[0]), tls.attempts.get(1)) {
             (Err(first), Some(&mode)) if !may_pass(&first) => {
                 attempt(mode).map_err(|second| if may_pass(&second) { second } else { first })
             }

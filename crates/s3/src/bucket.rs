@@ -52,6 +52,7 @@ impl Bucket {
         let result = receiver.recv().map_err(|error| S3Error::Runtime(io::Error::other(error)))?;
         result.map_err(|error| match error {
             _ if names_no_bucket(&error) => S3Error::NoBucket(self.name.clone()),
+            _ if let Some(cause) = bad_certificate(&error) => S3Error::Untrusted(cause.into()),
             Error::PermissionDenied { source, .. } | Error::Unauthenticated { source, .. } => {
                 S3Error::Denied(source)
             }
@@ -156,6 +157,17 @@ fn found<T>(result: Result<T, Error>) -> Result<Option<T>, Error> {
     match result {
         Err(error @ Error::NotFound { .. }) if !names_no_bucket(&error) => Ok(None),
         other => other.map(Some),
+    }
+}
+
+fn bad_certificate(error: &(dyn std::error::Error + 'static)) -> Option<rustls::Error> {
+    if let Some(cause @ rustls::Error::InvalidCertificate(_)) = error.downcast_ref() {
+        return Some(cause.clone());
+    }
+    // An I/O error's `source` passes over the error that it wraps.
+    match error.downcast_ref().and_then(io::Error::get_ref) {
+        Some(wrapped) => bad_certificate(wrapped),
+        None => bad_certificate(error.source()?),
     }
 }
 

@@ -14,6 +14,8 @@ use twox_hash::XxHash3_64;
 /// Each byte of the file `usage` stands for this many bytes of disk. Appending is atomic, so its
 /// length counts for every process.
 const BLOCK: u64 = 4096;
+/// How much more than was asked for may be read from disk, to save a request.
+const MOST_SPARE_BYTES: u64 = 4 << 20;
 
 /// A folder of ranges that were read, with a limit on its size. It can be deleted at any time.
 ///
@@ -32,13 +34,37 @@ impl Cache {
     }
 
     pub(crate) fn get(&self, object: &str, range: &Range<u64>) -> Option<Bytes> {
-        let read = |age| {
-            let entry = fs::read(self.entry(age, object, range)).ok()?;
-            let (bytes, sum) = entry.split_last_chunk()?;
-            let length = (*sum == checksum(object, range, bytes)).then_some(bytes.len())?;
-            Some(Bytes::from(entry).slice(..length))
+        let find = |age| {
+            self.read(age, object, range).or_else(|| {
+                let around = self.around(age, object, range)?;
+                let [start, end] = [range.start, range.end].map(|at| (at - around.start) as usize);
+                let bytes = self.read(age, object, &around)?;
+                bytes.get(start..end).map(Bytes::copy_from_slice)
+            })
         };
-        read("young").or_else(|| read("old").inspect(|bytes| self.put(object, range, bytes)))
+        find("young").or_else(|| find("old").inspect(|bytes| self.put(object, range, bytes)))
+    }
+
+    fn read(&self, age: &str, object: &str, range: &Range<u64>) -> Option<Bytes> {
+        let entry = fs::read(self.entry(age, object, range)).ok()?;
+        let (bytes, sum) = entry.split_last_chunk()?;
+        let length = (*sum == checksum(object, range, bytes)).then_some(bytes.len())?;
+        Some(Bytes::from(entry).slice(..length))
+    }
+
+    /// The shortest entry that holds `range`, unless a request would be quicker than reading it.
+    fn around(&self, age: &str, object: &str, range: &Range<u64>) -> Option<Range<u64>> {
+        let entries = fs::read_dir(self.ranges(age, object)).ok()?.filter_map(|entry| {
+            let name = entry.ok()?.file_name();
+            let (start, end) = name.to_str()?.split_once('-')?;
+            Some(start.parse().ok()?..end.parse().ok()?)
+        });
+        let spare = |entry: &Range<u64>| {
+            range.start.checked_sub(entry.start)?.checked_add(entry.end.checked_sub(range.end)?)
+        };
+        let (spare, entry) =
+            entries.filter_map(|entry| Some((spare(&entry)?, entry))).min_by_key(|it| it.0)?;
+        (spare <= MOST_SPARE_BYTES).then_some(entry)
     }
 
     pub(crate) fn put(&self, object: &str, range: &Range<u64>, bytes: &[u8]) {
@@ -120,6 +146,15 @@ mod tests {
             assert!(size(folder.path()) <= 1 << 20);
         }
         assert_eq!(cache.get("0", &range), None);
+    }
+
+    #[test]
+    fn a_range_is_found_inside_a_longer_one() {
+        let folder = tempfile::tempdir().unwrap();
+        let cache = Cache::new(folder.path(), 1 << 20);
+        cache.put("a", &(10..15), b"abcde");
+        assert_eq!(cache.get("a", &(11..15)).unwrap(), "bcde");
+        assert_eq!([9..12, 12..16].map(|range| cache.get("a", &range)), [None, None]);
     }
 
     #[test]

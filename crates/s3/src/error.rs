@@ -1,4 +1,7 @@
 use std::io;
+use std::path::PathBuf;
+
+pub(crate) type Cause = Box<dyn std::error::Error + Send + Sync>;
 
 /// Why a store cannot be opened, or the cause of an
 /// [`ObjectError::Backend`](frostline_store::ObjectError::Backend).
@@ -24,12 +27,23 @@ pub enum S3Error {
         /// What it may hold.
         expected: &'static str,
     },
+    /// The file of authorities cannot be used.
+    #[error("cannot use the CA bundle {}", path.display())]
+    CaBundle {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        source: Cause,
+    },
+    /// The service's certificate fails its check.
+    #[error("the service's certificate is not trusted")]
+    Untrusted(#[source] Cause),
     /// The service has no such bucket.
     #[error("there is no bucket named {0}")]
     NoBucket(String),
     /// The service refused the credentials, or what they were used for.
     #[error("the service denied access")]
-    Denied(#[source] Box<dyn std::error::Error + Send + Sync>),
+    Denied(#[source] Cause),
     /// The service accepted a put whose condition was false, so racing writers would lose work.
     #[error("the service ignores {0} on a put, so two writers could overwrite each other")]
     IgnoresCondition(&'static str),
@@ -38,7 +52,7 @@ pub enum S3Error {
     UnusableTag,
     /// Any other failure of a request.
     #[error("the request failed")]
-    Request(#[source] Box<dyn std::error::Error + Send + Sync>),
+    Request(#[source] Cause),
     /// The threads that make the requests cannot run.
     #[error("cannot run the S3 client")]
     Runtime(#[source] io::Error),

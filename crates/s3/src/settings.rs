@@ -2,16 +2,24 @@
 
 use std::fmt;
 use std::net::IpAddr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use object_store::aws::{AmazonS3, AmazonS3Builder};
-use object_store::{ClientOptions, RetryConfig};
+use object_store::{Certificate, ClientOptions, RetryConfig};
 use reqwest::Url;
 
+use crate::error::Cause;
 use crate::{Cache, S3Error};
 
 const DEFAULT_CACHE_MEGABYTES: u64 = 1024;
+/// The first of these variables that is set names a folder, and the cache lies below that.
+const CACHE_PLACES: [(&str, &str); 4] = [
+    ("FROSTLINE_CACHE", "s3"),
+    ("XDG_CACHE_HOME", "frostline/s3"),
+    ("LOCALAPPDATA", "frostline/s3"),
+    ("HOME", ".cache/frostline/s3"),
+];
 
 /// How requests are signed.
 #[derive(Clone, PartialEq, Eq)]
@@ -52,6 +60,8 @@ pub struct Settings {
     pub region: String,
     /// Whether an `http://` endpoint may be on another machine.
     pub allow_http: bool,
+    /// A PEM file of the authorities to trust, in place of this machine's.
+    pub ca_bundle: Option<PathBuf>,
     /// Where to keep what was read, if anywhere.
     pub cache: Option<Cache>,
 }
@@ -60,7 +70,14 @@ impl Settings {
     /// Amazon's service in `us-east-1`, with no cache.
     pub fn new(credentials: Credentials) -> Self {
         let region = "us-east-1".into();
-        Self { credentials, endpoint: None, region, allow_http: false, cache: None }
+        Self {
+            credentials,
+            endpoint: None,
+            region,
+            allow_http: false,
+            ca_bundle: None,
+            cache: None,
+        }
     }
 
     /// The settings in this process's environment.
@@ -72,8 +89,9 @@ impl Settings {
     /// | `AWS_ENDPOINT_URL_S3`, `AWS_ENDPOINT_URL` | The service, if it is not Amazon's |
     /// | `AWS_REGION`, `AWS_DEFAULT_REGION` | The bucket's region |
     /// | `AWS_ALLOW_HTTP` | `true` allows an `http://` endpoint on another machine |
+    /// | `AWS_CA_BUNDLE` | A PEM file of the authorities to trust, in place of this machine's |
     /// | `FROSTLINE_S3_CACHE_MB` | The cache's size: 1024 by default, 0 for none |
-    /// | `XDG_CACHE_HOME` | The cache is its `frostline/s3`; `~/.cache` by default |
+    /// | `FROSTLINE_CACHE` | The cache is its `s3`; `$XDG_CACHE_HOME/frostline` or `~/.cache/frostline` by default |
     ///
     /// Missing keys are an error: no metadata service is asked unless `role` is chosen.
     pub fn from_env() -> Result<Self, S3Error> {
@@ -104,16 +122,15 @@ impl Settings {
             settings.region = region;
         }
         settings.allow_http = get("AWS_ALLOW_HTTP").is_some_and(|v| v.eq_ignore_ascii_case("true"));
+        settings.ca_bundle = get("AWS_CA_BUNDLE").map(PathBuf::from);
         let megabytes = get("FROSTLINE_S3_CACHE_MB")
             .map_or(Ok(DEFAULT_CACHE_MEGABYTES), |text| text.trim().parse())
             .map_err(|_| invalid("FROSTLINE_S3_CACHE_MB", "a whole number"))?;
-        settings.cache = get("XDG_CACHE_HOME")
-            .map(PathBuf::from)
-            .or_else(|| Some(PathBuf::from(get("HOME")?).join(".cache")))
+        settings.cache = CACHE_PLACES
+            .into_iter()
+            .find_map(|(name, below)| Some(Path::new(&get(name)?).join(below)))
             .filter(|_| megabytes > 0)
-            .map(|caches| {
-                Cache::new(caches.join("frostline/s3"), megabytes.saturating_mul(1 << 20))
-            });
+            .map(|folder| Cache::new(folder, megabytes.saturating_mul(1 << 20)));
         Ok(settings)
     }
 
@@ -143,6 +160,12 @@ impl Settings {
             }
             builder = builder.with_endpoint(url);
         }
+        if let Some(path) = &self.ca_bundle {
+            let roots = authorities(path)
+                .map_err(|source| S3Error::CaBundle { path: path.clone(), source })?;
+            options = options.with_no_system_certificates(true);
+            options = roots.into_iter().fold(options, ClientOptions::with_root_certificate);
+        }
         // It fails only if the program has chosen a provider already.
         #[allow(deprecated, reason = "the other provider needs a large C build")]
         let _ = rustls::crypto::ring::default_provider().install_default();
@@ -166,6 +189,11 @@ impl Settings {
             _ => Err(S3Error::Endpoint),
         }
     }
+}
+
+fn authorities(path: &Path) -> Result<Vec<Certificate>, Cause> {
+    let roots = Certificate::from_pem_bundle(&std::fs::read(path)?)?;
+    if roots.is_empty() { Err("it holds no PEM certificate".into()) } else { Ok(roots) }
 }
 
 fn is_word(text: &str) -> bool {

@@ -98,7 +98,9 @@ impl ObjectStore for S3Store {
 
     fn read(&self, name: &ObjectName, range: Range<u64>) -> Result<Bytes, ObjectError> {
         let key = self.cache_key(name);
-        if let Some(bytes) = self.cache.as_ref().and_then(|cache| cache.get(&key, &range)) {
+        // An empty read asks whether the object is there, and that can change.
+        let cache = self.cache.as_ref().filter(|_| !range.is_empty());
+        if let Some(bytes) = cache.and_then(|cache| cache.get(&key, &range)) {
             return Ok(bytes);
         }
         let (path, wanted) = (self.path(name), range.clone());
@@ -108,10 +110,7 @@ impl ObjectStore for S3Store {
             Fetched::Missing => Err(ObjectError::Missing(name.clone())),
             Fetched::TooShort => Err(ObjectError::TooShort(name.clone())),
             Fetched::Bytes(bytes) => {
-                // An empty read asks whether the object is there, and that can change.
-                if let Some(cache) = self.cache.as_ref().filter(|_| !bytes.is_empty()) {
-                    cache.put(&key, &range, &bytes);
-                }
+                cache.inspect(|cache| cache.put(&key, &range, &bytes));
                 Ok(bytes)
             }
         }

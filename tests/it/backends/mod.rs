@@ -1,5 +1,6 @@
 //! PostgreSQL and S3 through the binary, on the servers that `cargo xtask servers` starts.
 
+mod https;
 mod many_writers;
 mod refusals;
 mod relay;

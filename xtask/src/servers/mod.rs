@@ -1,5 +1,6 @@
 //! Real PostgreSQL and S3 servers for the tests, in a scratch folder and on loopback only.
 
+mod certificates;
 mod postgres;
 mod seaweed;
 
@@ -28,7 +29,7 @@ impl Servers {
     /// The variables by which tests find the servers.
     pub(crate) fn variables(&self) -> Vec<(&'static str, String)> {
         let postgres = self.postgres.iter().flat_map(Postgres::variables);
-        postgres.chain(self.seaweed.iter().map(Seaweed::variable)).collect()
+        postgres.chain(self.seaweed.iter().flat_map(Seaweed::variables)).collect()
     }
 
     pub(crate) fn report_missing(&self) -> Result<()> {
@@ -36,7 +37,9 @@ impl Servers {
             shell::skip("the PostgreSQL tests, which need PostgreSQL's `initdb` and `openssl`")?;
         }
         if self.seaweed.is_none() {
-            shell::skip("the S3 tests on a real server, which need SeaweedFS 4.18's `weed`")?;
+            shell::skip(
+                "the S3 tests on a real server, which need SeaweedFS 4.18's `weed` and `openssl`",
+            )?;
         }
         Ok(())
     }

@@ -12,6 +12,7 @@ const PASSWORD: &str = "s3cret@frost";
 
 /// `tls_only` and `plain_only` are there to test `sslmode`.
 const ACCESS: &str = "\
+local     all all                     scram-sha-256
 hostnossl all tls_only   127.0.0.1/32 reject
 hostssl   all plain_only 127.0.0.1/32 reject
 hostssl   all by_cert    127.0.0.1/32 cert
@@ -20,7 +21,7 @@ host      all all        127.0.0.1/32 scram-sha-256
 
 pub(super) struct Postgres {
     port: u16,
-    /// Holds `data`, the certificates, and `pg_ctl`, a script that controls this server.
+    /// Holds `data`, the socket, the certificates, and `pg_ctl`, a script that controls this server.
     folder: TempDir,
 }
 
@@ -30,7 +31,7 @@ impl Postgres {
         let [port] = super::free_ports()?;
         let folder = TempDir::with_prefix("frostline-postgres-")?;
         let root = folder.path();
-        make_certificates(root)?;
+        super::certificates::make(root)?;
         fs::write(root.join("password"), PASSWORD)?;
 
         // PostgreSQL will not run as root.
@@ -52,8 +53,10 @@ impl Postgres {
         .read()?;
         fs::write(root.join("data/pg_hba.conf"), ACCESS)?;
         let settings = format!(
-            "listen_addresses = '127.0.0.1'\nport = {port}\nunix_socket_directories = ''\nssl = on\n\
-             ssl_cert_file = '../server.crt'\nssl_key_file = '../server.key'\nssl_ca_file = '../ca.crt'\n"
+            "listen_addresses = '127.0.0.1'\nport = {port}\nunix_socket_directories = '{}'\n\
+             ssl = on\nssl_cert_file = '../server.crt'\nssl_key_file = '../server.key'\n\
+             ssl_ca_file = '../ca.crt'\n",
+            root.display()
         );
         fs::write(root.join("data/postgresql.auto.conf"), settings)?;
         let server = Self { port, folder };
@@ -94,26 +97,4 @@ fn programs() -> Option<PathBuf> {
             .max()
     };
     Some(which("initdb").or_else(debian)?.parent()?.to_owned())
-}
-
-/// An authority that signs the server (as `localhost` only) and a client, and one that signs nothing.
-fn make_certificates(folder: &Path) -> Result<()> {
-    let signed = "-CA ca.crt -CAkey ca.key -addext basicConstraints=CA:FALSE";
-    for (file, rest) in [
-        ("ca", "-subj /CN=authority".to_owned()),
-        ("stranger", "-subj /CN=stranger".to_owned()),
-        ("server", format!("-subj /CN=localhost -addext subjectAltName=DNS:localhost {signed}")),
-        ("client", format!("-subj /CN=by_cert {signed}")),
-    ] {
-        let request = "req -x509 -nodes -days 2 -newkey ec -pkeyopt ec_paramgen_curve:P-256";
-        let arguments = format!("{request} -keyout {file}.key -out {file}.crt {rest}");
-        let made =
-            Command::new("openssl").args(arguments.split(' ')).current_dir(folder).output()?;
-        anyhow::ensure!(
-            made.status.success(),
-            "openssl: {}",
-            String::from_utf8_lossy(&made.stderr)
-        );
-    }
-    Ok(())
 }

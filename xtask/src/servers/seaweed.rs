@@ -23,13 +23,14 @@ const IDENTITIES: &str = r#"{"identities": [{
 
 pub(super) struct Seaweed {
     port: u16,
+    tls_port: u16,
     process: Child,
     folder: TempDir,
 }
 
 impl Seaweed {
     pub(super) fn start() -> Result<Option<Self>> {
-        let Some(program) = which("weed") else { return Ok(None) };
+        let (Some(program), Some(_)) = (which("weed"), which("openssl")) else { return Ok(None) };
         let folder = TempDir::with_prefix("frostline-s3-")?;
         let root = folder.path().to_owned();
         if !String::from_utf8(weed(&program, &root, "version").output()?.stdout)?.contains(RELEASE)
@@ -37,7 +38,8 @@ impl Seaweed {
             return Ok(None);
         }
         fs::write(root.join("identities.json"), IDENTITIES)?;
-        let [port, master, master_rpc, volume, volume_rpc, filer, filer_rpc, s3_rpc] =
+        super::certificates::make(&root)?;
+        let [port, tls_port, master, master_rpc, volume, volume_rpc, filer, filer_rpc, s3_rpc] =
             super::free_ports()?;
         let arguments = format!(
             "server -dir=. -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false \
@@ -46,12 +48,13 @@ impl Seaweed {
              -volume.minFreeSpace=0 \
              -filer.port={filer} -filer.port.grpc={filer_rpc} -filer.localSocket=filer.sock \
              -s3 -s3.config=identities.json -s3.port={port} -s3.port.grpc={s3_rpc} \
+             -s3.port.https={tls_port} -s3.cert.file=server.crt -s3.key.file=server.key \
              -s3.port.iceberg=0 -s3.localSocket=s3.sock"
         );
         let log = File::create(root.join("log"))?;
         let process =
             weed(&program, &root, &arguments).stdout(log.try_clone()?).stderr(log).spawn()?;
-        let mut server = Self { port, process, folder };
+        let mut server = Self { port, tls_port, process, folder };
         server.wait_until_listening()?;
 
         let shell = format!("shell -master=127.0.0.1:{master}.{master_rpc}");
@@ -80,8 +83,12 @@ impl Seaweed {
         Ok(())
     }
 
-    pub(super) fn variable(&self) -> (&'static str, String) {
-        ("FROSTLINE_TEST_S3", format!("http://127.0.0.1:{}", self.port))
+    pub(super) fn variables(&self) -> [(&'static str, String); 3] {
+        [
+            ("FROSTLINE_TEST_S3", format!("http://127.0.0.1:{}", self.port)),
+            ("FROSTLINE_TEST_S3_TLS_PORT", self.tls_port.to_string()),
+            ("FROSTLINE_TEST_S3_FOLDER", self.folder.path().display().to_string()),
+        ]
     }
 }
 

@@ -11,6 +11,12 @@ pub(super) fn hint(error: &S3Error) -> Option<String> {
         S3Error::PlainHttp(_) => {
             "Use https://, or set AWS_ALLOW_HTTP=true on a network that you trust."
         }
+        S3Error::CaBundle { .. } => {
+            "Correct AWS_CA_BUNDLE, or unset it to trust this machine's authorities."
+        }
+        S3Error::Untrusted(_) => {
+            "Check the name in AWS_ENDPOINT_URL. For a private authority, put its certificate's path in AWS_CA_BUNDLE."
+        }
         S3Error::NoBucket(_) => "Create the bucket first, or check its name and AWS_ENDPOINT_URL.",
         S3Error::Denied(_) => "Check the key, and that it may list, read and write this prefix.",
         S3Error::IgnoresCondition(_) | S3Error::UnusableTag => {

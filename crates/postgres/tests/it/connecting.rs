@@ -69,6 +69,26 @@ fn variables_and_the_password_file_fill_in_a_bare_url() {
 }
 
 #[test]
+fn a_host_that_is_a_folder_is_a_unix_socket() {
+    let Some((url, folder)) = server() else { return };
+    let port = port(&url);
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    writeln!(file, "localhost:{port}:*:frostline:s3cret@frost").unwrap();
+    let passfile = ("PGPASSFILE", file.path().to_str().unwrap());
+    let in_authority =
+        format!("postgres://frostline@{}:{port}/postgres", folder.replace('/', "%2F"));
+    let in_query = format!("postgres://frostline@/postgres?host={folder}&port={port}");
+    // As in libpq, a socket has no TLS, whatever the mode.
+    let with_mode = format!("{in_query}&sslmode=verify-full");
+    for url in [&in_authority, &in_query, &with_mode] {
+        assert_eq!(connect(url, &[passfile]), "ok", "{url}");
+    }
+    assert_eq!(open(&in_query).location(), in_authority);
+    let variables = [("PGHOST", &*folder), ("PGPORT", port), ("PGUSER", "frostline"), passfile];
+    assert_eq!(connect("postgres:///postgres", &variables), "ok");
+}
+
+#[test]
 fn a_lost_connection_may_pass_and_does() {
     let Some((url, _)) = server() else { return };
     let name = new_name();
