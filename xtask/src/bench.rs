@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use crate::python::Python;
+use crate::servers::Servers;
 use crate::shell::{self, Run};
 
 pub(crate) fn run(arguments: &[String]) -> Result<()> {
@@ -12,7 +13,9 @@ pub(crate) fn run(arguments: &[String]) -> Result<()> {
     shell::cargo(&format!("build --release -p frostline-cli -p frostline-search {targets}"))
         .run()?;
 
+    let servers = arguments.iter().any(|it| it == "remote").then(Servers::start).transpose()?;
     let mut bench = python.program("python");
+    bench.envs(servers.iter().flat_map(Servers::variables));
     bench.current_dir(shell::root().join("xtask/python")).args(["-m", "bench"]).args(arguments);
     bench.arg("--release").arg(shell::target().join("release"));
     bench.arg("--scratch").arg(shell::scratch("bench")?).run()

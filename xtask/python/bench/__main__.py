@@ -4,10 +4,16 @@ import argparse
 import shutil
 from pathlib import Path
 
-from . import graph, ledger, scale, shapes
+from . import graph, ledger, remote, scale, shapes
 from .measure import Bench
 
-GROUPS = {"ledger": ledger.run, "graph": graph.run, "shapes": shapes.run, "scale": scale.run}
+GROUPS = {
+    "ledger": ledger.run,
+    "graph": graph.run,
+    "shapes": shapes.run,
+    "scale": scale.run,
+    "remote": remote.run,
+}
 
 
 def main() -> None:

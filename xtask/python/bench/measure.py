@@ -13,7 +13,7 @@ import subprocess
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -47,6 +47,7 @@ class Bench:
     seed: int
     rows: int
     runs: int
+    variables: dict[str, str] = field(default_factory=dict)
 
     def _apart(self, name: str, arguments: tuple[Any, ...]) -> tuple[Any, float]:
         with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
@@ -64,7 +65,7 @@ class Bench:
     def program(self, program: str, *arguments: object, stdin: str = os.devnull) -> Timing:
         """Times one of our programs as a whole process. Its output goes to the file `out`."""
         command = [str(self.release / program), *map(str, arguments)]
-        environment = {"HOME": str(self.folder)}
+        environment = {"HOME": str(self.folder), **self.variables}
         errors = self.folder / "errors"
         with (
             open(self.folder / stdin, "rb") as source,
