@@ -2,11 +2,12 @@
 
 use insta::assert_snapshot;
 
-use super::{s3, variable, versions, with_key, write_jobs};
+use super::{s3, variable, versions, write_jobs};
+use crate::harness::Sandbox;
 
 #[test]
 fn the_certificate_is_checked_against_the_bundle_or_the_machine() {
-    let mut sandbox = with_key();
+    let mut sandbox = Sandbox::signed();
     let Some(store) = s3(&mut sandbox) else { return };
     let [port, folder] =
         ["TLS_PORT", "FOLDER"].map(|name| variable(&format!("FROSTLINE_TEST_S3_{name}")).unwrap());
@@ -18,7 +19,7 @@ fn the_certificate_is_checked_against_the_bundle_or_the_machine() {
     };
 
     write_jobs(&sandbox, "jobs.jsonl", ["a".to_owned()]);
-    let places = format!("--into {store} --id-ledger ids.sqlite --id-base t --seal-key key");
+    let places = format!("--into {store} --id-ledger ids.sqlite --id-base t");
     let collect = format!("collect jobs.jsonl {places} --retain v");
     over_tls("localhost", &collect).env("AWS_CA_BUNDLE", "ca.crt").run().ok();
     let pull = format!("pull v --from {store} --store pulled");

@@ -3,7 +3,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::thread;
 use std::time::Duration;
 
-use super::{POSTGRES, new_ledger_url, postgres, s3, variable, with_key, write_jobs};
+use super::{POSTGRES, new_ledger_url, postgres, s3, variable, write_jobs};
+use crate::harness::Sandbox;
 
 const WRITERS: usize = 8;
 const ROUNDS: usize = 12;
@@ -13,8 +14,8 @@ fn no_printed_id_is_lost_or_reused_across_kills_and_server_restarts() {
     let Some(url) = new_ledger_url() else { return };
     let folder = variable("FROSTLINE_TEST_POSTGRES_FOLDER").unwrap();
     let _alone = POSTGRES.write();
-    let sandbox = with_key();
-    sandbox.run(&format!("ledger init {url} --series 1 --base f=t.f --seal-key key")).ok();
+    let sandbox = Sandbox::signed();
+    sandbox.run(&format!("ledger init {url} --series 1 --base f=t.f")).ok();
 
     let (begun, killed) = (AtomicUsize::new(0), AtomicUsize::new(0));
     let assign = |writer: usize, round: usize| {
@@ -22,7 +23,7 @@ fn no_printed_id_is_lost_or_reused_across_kills_and_server_restarts() {
         let keys: Vec<_> = (0..301)
             .map(|n| format!("w:{round}-{}", writer * 100 + n * (writer * 7 + 1) % 301))
             .collect();
-        let command = sandbox.command(&format!("ledger assign {url} --family f --seal-key key"));
+        let command = sandbox.command(&format!("ledger assign {url} --family f"));
         let mut child = command.stdin(keys.join("\n")).spawn();
         begun.fetch_add(1, Ordering::Relaxed);
         let is_doomed = (writer + round).is_multiple_of(3);
@@ -75,7 +76,7 @@ fn no_printed_id_is_lost_or_reused_across_kills_and_server_restarts() {
 
 #[test]
 fn collects_that_race_on_s3_lose_nothing() {
-    let mut sandbox = with_key();
+    let mut sandbox = Sandbox::signed();
     let (Some(store), Some((ledger, _up))) = (s3(&mut sandbox), postgres()) else { return };
     let racers: Vec<_> = (0..3)
         .map(|racer| {
@@ -84,7 +85,7 @@ fn collects_that_race_on_s3_lose_nothing() {
                 &format!("{racer}.jsonl"),
                 (0..20).map(|job| format!("{racer}-{job}")),
             );
-            let places = format!("--into {store} --id-ledger {ledger} --id-base t --seal-key key");
+            let places = format!("--into {store} --id-ledger {ledger} --id-base t");
             sandbox.command(&format!("collect {racer}.jsonl {places}")).spawn()
         })
         .collect();

@@ -47,13 +47,6 @@ fn use_s3(sandbox: &mut Sandbox, endpoint: &str) {
     sandbox.set_env("AWS_SECRET_ACCESS_KEY", "frostline-secret");
 }
 
-/// A sandbox with the signing key `key`.
-fn with_key() -> Sandbox {
-    let sandbox = Sandbox::new();
-    sandbox.run("key new key").ok();
-    sandbox
-}
-
 /// Writes a job stream with one output for each job.
 fn write_jobs(sandbox: &Sandbox, file: &str, jobs: impl IntoIterator<Item = String>) {
     let line = |job| {

@@ -1,6 +1,6 @@
 use insta::assert_snapshot;
 
-use super::{postgres, s3, use_s3, with_key, write_jobs};
+use super::{postgres, s3, use_s3, write_jobs};
 use crate::harness::Sandbox;
 
 #[test]
@@ -34,7 +34,7 @@ fn a_url_of_the_wrong_kind_is_never_taken_for_a_path() {
 
 #[test]
 fn s3_needs_keys_a_bucket_and_a_place_for_the_ledger() {
-    let mut sandbox = with_key();
+    let mut sandbox = Sandbox::signed();
     let Some(store) = s3(&mut sandbox) else { return };
     let entries = |store| sandbox.command(&format!("entries --store s3://{store}"));
     assert_snapshot!(entries("absent/x").run(), @"
@@ -59,8 +59,7 @@ fn s3_needs_keys_a_bucket_and_a_place_for_the_ledger() {
     ");
 
     write_jobs(&sandbox, "jobs.jsonl", ["a".to_owned()]);
-    let collect =
-        sandbox.run(&format!("collect jobs.jsonl --into {store} --id-base t --seal-key key"));
+    let collect = sandbox.run(&format!("collect jobs.jsonl --into {store} --id-base t"));
     assert_snapshot!(collect.to_string().replace(&store, "STORE"), @"
     --- stderr
     error: STORE has no place for a ledger beside it

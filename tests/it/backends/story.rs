@@ -1,10 +1,10 @@
-use super::{postgres, s3, versions, with_key};
+use super::{postgres, s3, versions};
 use crate::harness::{Sandbox, shared};
 
 const SELECTOR: &str = "--key air:places:airport|TXL --depth 2 --direction out --link-type route";
 
 fn collect(sandbox: &Sandbox, release: &str, store: &str, ledger: &str) {
-    let places = format!("--into {store} --id-ledger {ledger} --id-base air --seal-key key");
+    let places = format!("--into {store} --id-ledger {ledger} --id-base air");
     sandbox.run(&format!("collect air/{release}/tables.toml {places} --retain {release}")).ok();
 }
 
@@ -15,7 +15,7 @@ fn freeze(sandbox: &Sandbox, store: &str, file: &str) -> Vec<u8> {
 
 #[test]
 fn air_routes_on_postgres_and_s3_equal_air_routes_on_files() {
-    let mut sandbox = with_key();
+    let mut sandbox = Sandbox::signed();
     let Some(air) = shared("air-routes") else { return };
     let (Some(store), Some((ledger, _up))) = (s3(&mut sandbox), postgres()) else { return };
     sandbox.copy(air, "air");

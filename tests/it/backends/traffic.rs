@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use super::relay::Relay;
-use super::{new_name, use_s3, variable, with_key, write_jobs};
-use crate::harness::papers;
+use super::{new_name, use_s3, variable, write_jobs};
+use crate::harness::{Sandbox, papers};
 
 #[test]
 fn commands_move_only_what_they_need() {
@@ -13,7 +13,7 @@ fn commands_move_only_what_they_need() {
         std::env::var("FROSTLINE_TEST_ENTRIES").map_or(40_000, |text| text.parse().unwrap());
     // A larger graph has more requests in a round, and they take longer to send.
     let latency = Duration::from_micros(entries / 4).max(Duration::from_millis(20));
-    let (mut sandbox, relay) = (with_key(), Relay::to(&endpoint, latency));
+    let (mut sandbox, relay) = (Sandbox::signed(), Relay::to(&endpoint, latency));
     use_s3(&mut sandbox, &relay.endpoint);
     sandbox.set_env("FROSTLINE_CACHE", "cache");
     papers::write_many(&sandbox, entries);
@@ -26,7 +26,7 @@ fn commands_move_only_what_they_need() {
         println!("{what}: {traffic:?}");
         traffic
     };
-    let collect = format!("--into {store} --id-ledger ids.sqlite --id-base lib --seal-key key");
+    let collect = format!("--into {store} --id-ledger ids.sqlite --id-base lib");
     let slice = |depth| {
         let selector = format!("--key lib:papers:p7 --depth {depth} --direction out");
         format!("slice freeze --store {store} --version v1 {selector} -o capsule.arrow")

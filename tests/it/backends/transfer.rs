@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::{postgres, s3, versions, with_key, write_jobs};
+use super::{postgres, s3, versions, write_jobs};
 use crate::harness::Sandbox;
 
 fn hiding_digests() -> impl Drop {
@@ -13,13 +13,13 @@ fn hiding_digests() -> impl Drop {
 
 fn collect(sandbox: &Sandbox, jobs: &[&str], store: &str, name: &str) {
     write_jobs(sandbox, "jobs.jsonl", jobs.iter().map(|job| job.to_string()));
-    let places = format!("--into {store} --id-base t --seal-key key");
+    let places = format!("--into {store} --id-base t");
     sandbox.run(&format!("collect jobs.jsonl {places} --retain {name}")).ok();
 }
 
 #[test]
 fn a_version_goes_to_s3_and_back_unchanged() {
-    let mut sandbox = with_key();
+    let mut sandbox = Sandbox::signed();
     let Some(remote) = s3(&mut sandbox) else { return };
     collect(&sandbox, &["a", "b"], "here", "v1");
     sandbox.run(&format!("push v1 --store here --to {remote}")).ok();
@@ -37,7 +37,7 @@ fn a_version_goes_to_s3_and_back_unchanged() {
 
 #[test]
 fn a_name_never_comes_to_mean_other_content() {
-    let sandbox = with_key();
+    let sandbox = Sandbox::signed();
     collect(&sandbox, &["a"], "here", "v1");
     collect(&sandbox, &["b"], "there", "v1");
     let _filter = hiding_digests();
@@ -59,13 +59,13 @@ fn a_name_never_comes_to_mean_other_content() {
 }
 
 fn assign(sandbox: &Sandbox, ledger: &str, key: &str) -> String {
-    let command = sandbox.command(&format!("ledger assign {ledger} --family f --seal-key key"));
+    let command = sandbox.command(&format!("ledger assign {ledger} --family f"));
     command.stdin(key).run().ok().stdout
 }
 
 fn with_ledger() -> Sandbox {
-    let sandbox = with_key();
-    sandbox.run("ledger init a.sqlite --series 1 --base f=t.f --seal-key key").ok();
+    let sandbox = Sandbox::signed();
+    sandbox.run("ledger init a.sqlite --series 1 --base f=t.f").ok();
     assign(&sandbox, "a.sqlite", "w:one");
     sandbox
 }
@@ -112,7 +112,7 @@ fn a_copy_only_ever_extends() {
     hint: `frostline ledger diff a.sqlite b.sqlite` shows whether it is ahead or has forked.
     --- exit 1
     ");
-    sandbox.run("ledger init c.sqlite --series 1 --base f=t.f --seal-key key").ok();
+    sandbox.run("ledger init c.sqlite --series 1 --base f=t.f").ok();
     assert_snapshot!(sandbox.run("ledger copy c.sqlite b.sqlite"), @"
     --- stderr
     c.sqlite: sha256:HEX signed 1 of 1 segment.
