@@ -24,19 +24,15 @@ impl Source {
         Ok(Self { generation: store.version(name)?, kind: SourceKind::Version })
     }
 
-    /// The retained Version that a capsule was frozen from, under whatever name.
-    pub(crate) fn of_capsule(store: &Store, context: &Context) -> Result<Self, SliceError> {
-        let version = context.version;
-        // Equal content may be retained twice, from different states of a ledger.
-        let has_other_ledger =
-            |found: &Generation| found.checkpoint() != context.checkpoint.as_ref();
-        match store.versions_with(version)?.into_iter().min_by_key(has_other_ledger) {
-            Some(generation) => Ok(Self { generation, kind: SourceKind::Version }),
-            None => {
-                let is_current = store.head()?.current() == Some(version);
-                Err(SliceError::VersionGone { version, is_current })
-            }
-        }
+    /// The retained Versions with a capsule's digest, the likeliest to be its own first. Keys and
+    /// checkpoints are in no digest, so they may differ in those.
+    pub(crate) fn of_capsule(store: &Store, context: &Context) -> Result<Vec<Self>, SliceError> {
+        let mut equals = store.versions_with(context.version)?;
+        equals.sort_by_key(|found| found.checkpoint() != context.checkpoint.as_ref());
+        Ok(equals
+            .into_iter()
+            .map(|it| Self { generation: it, kind: SourceKind::Version })
+            .collect())
     }
 
     /// The graph.

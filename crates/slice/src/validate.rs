@@ -57,6 +57,7 @@ pub enum Taken {
 pub struct Validated {
     slice: Slice,
     taken: Taken,
+    has_confirmed_checkpoint: bool,
 }
 
 impl Validated {
@@ -75,6 +76,12 @@ impl Validated {
         self.taken
     }
 
+    /// Whether the store vouches for the capsule's checkpoint. If not, the same ledger gave the same
+    /// Version at another point in its history, and only the ledger can confirm the capsule's.
+    pub fn has_confirmed_checkpoint(&self) -> bool {
+        self.has_confirmed_checkpoint
+    }
+
     /// The members, to ship. Refused while one of them is excluded but required.
     pub fn shippable(&self) -> Result<Members, SliceError> {
         Members::shippable(&self.slice)
@@ -88,10 +95,26 @@ pub fn validate(
     capsule: &Capsule,
     options: &Options,
 ) -> Result<Validated, SliceError> {
-    let claimed = capsule.context();
+    let mut first_refusal = None;
+    for source in Source::of_capsule(store, capsule.context())? {
+        match validate_against(&source, store, capsule, options) {
+            Err(refusal @ SliceError::Invalid { .. }) => _ = first_refusal.get_or_insert(refusal),
+            outcome => return outcome,
+        }
+    }
+    let version = capsule.context().version;
+    let is_current = store.head()?.current() == Some(version);
+    Err(first_refusal.unwrap_or(SliceError::VersionGone { version, is_current }))
+}
 
-    let source = Source::of_capsule(store, claimed)?;
-    let mut plan = stored_plan(&source, capsule, options)?;
+fn validate_against(
+    source: &Source,
+    store: &Store,
+    capsule: &Capsule,
+    options: &Options,
+) -> Result<Validated, SliceError> {
+    let claimed = capsule.context();
+    let mut plan = stored_plan(source, capsule, options)?;
 
     let has_moved = claimed.revisions.iter().any(|old| old.parent_version != claimed.version);
     let (slice, taken) = if has_moved {
@@ -112,18 +135,18 @@ pub fn validate(
         (slice, taken)
     };
 
-    let mut actual = slice.context()?;
-    if let Some(seen) =
-        claimed.checkpoint.as_ref().filter(|seen| Some(*seen) != actual.checkpoint.as_ref())
-        && store.head()?.has_absorbed(seen)
-    {
+    if let Some(mismatch) = compare_context(claimed, &slice.context()?) {
+        return Err(invalid(capsule, mismatch));
+    }
+    compare_rows(capsule, &slice)?;
+    let has_confirmed_checkpoint = match &claimed.checkpoint {
         // A rebuild on a merged ledger has the merge's checkpoint, which stands for those it took in.
-        actual.checkpoint = Some(seen.clone());
-    }
-    match compare_context(claimed, &actual) {
-        Some(mismatch) => Err(invalid(capsule, mismatch)),
-        None => compare_rows(capsule, &slice).map(|()| Validated { slice, taken }),
-    }
+        Some(seen) if Some(seen) != source.generation.checkpoint() => {
+            store.head()?.has_absorbed(seen)
+        }
+        _ => true,
+    };
+    Ok(Validated { slice, taken, has_confirmed_checkpoint })
 }
 
 /// The capsule's selector and revisions, to be evaluated against `source`.
@@ -183,12 +206,15 @@ fn take_results(
 fn compare_context(claimed: &Context, actual: &Context) -> Option<Mismatch> {
     let spell =
         |context: &Context| context.checkpoint.as_ref().map_or("none".into(), ToString::to_string);
+    // Only the ledger must be the same. It can give one Version at several checkpoints, as when a key
+    // is split and joined again.
+    let ledger = |context: &Context| context.checkpoint.as_ref().map(|it| it.ledger.clone());
     if claimed.selector != actual.selector {
         Some(Mismatch::Selector(None))
     } else if claimed.ontologies != actual.ontologies {
         Some(Mismatch::Ontologies)
     } else {
-        (claimed.checkpoint != actual.checkpoint)
+        (ledger(claimed) != ledger(actual))
             .then(|| Mismatch::Checkpoint { capsule: spell(claimed), version: spell(actual) })
     }
 }

@@ -140,6 +140,21 @@ fn as_of_rebuilds_a_cited_version_after_a_join() {
 }
 
 #[test]
+fn a_capsule_validates_after_a_split_that_was_undone() {
+    let (sandbox, jobs) = (Sandbox::signed(), [job("a", 1), job("b", 1)]);
+    collect(&sandbox, &jobs, "--retain v1").ok();
+    sandbox.run("slice freeze --store store --version v1 --key w:b:e -o cited.arrow").ok();
+    sandbox.run("ledger split store.ids.sqlite w:b:e").ok();
+    sandbox.run("ledger join store.ids.sqlite w:b:e w.records-1-1").ok();
+
+    delete_store(&sandbox);
+    collect(&sandbox, &jobs, "--retain v1").ok();
+    let validated = sandbox.run("capsule validate cited.arrow --store store").ok();
+    assert!(validated.stderr.contains("--witness CAPSULE"), "{validated}");
+    sandbox.run("ledger verify store.ids.sqlite --witness cited.arrow").ok();
+}
+
+#[test]
 fn kept_files_outlive_their_source_and_stay_apart_by_path() {
     let sandbox = Sandbox::signed();
     let line = |job: &str| {

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use frostline_capsule::{DiffCounts, Rows, Section};
 use frostline_slice::{
-    Changes, Names, Options, Request, Slice, SliceError, Source, Taken, Warning, Way, rerun,
-    revise, validate,
+    Changes, Mismatch, Names, Options, Request, Slice, SliceError, Source, Taken, Warning, Way,
+    rerun, revise, validate,
 };
 use frostline_store::Store;
 
@@ -146,4 +146,31 @@ fn a_projection_outlives_its_origin_and_holds_nothing_of_the_other_job() {
     let input = source.generation().find(&id(4)).unwrap().unwrap();
     assert_eq!(source.generation().evidence_bytes(input).unwrap().unwrap(), "our input");
     validate(&store, &frozen(&whole), &options).unwrap();
+}
+
+#[test]
+fn any_state_of_its_ledger_that_gives_its_version_will_do() {
+    let store_at = |checkpoint| Graph { checkpoint, ..Graph::parse("1 USED 2") }.store();
+    let capsule = frozen(&slice(&store_at(Some(("ours", 3))), &Request::new().id(id(1))));
+    let is_confirmed = |checkpoint| {
+        validate(&store_at(checkpoint), &capsule, &Options::default())
+            .map(|validated| validated.has_confirmed_checkpoint())
+    };
+    assert!(is_confirmed(Some(("ours", 3))).unwrap());
+    assert!(!is_confirmed(Some(("ours", 2))).unwrap());
+    assert!(!is_confirmed(Some(("ours", 5))).unwrap());
+    for foreign in [Some(("theirs", 3)), None] {
+        let refusal = is_confirmed(foreign).unwrap_err();
+        assert!(matches!(refusal, SliceError::Invalid { source: Mismatch::Checkpoint { .. }, .. }));
+    }
+}
+
+#[test]
+fn equal_content_under_other_keys_does_not_hide_its_version() {
+    let graph = Graph::parse("1 USED 2");
+    let store = Graph { more_keys: vec![(1, "w:renamed")], ..graph.clone() }.store();
+    let capsule = frozen(&slice(&store, &Request::new().key("w:renamed")));
+    graph.publish(&store, "before v");
+    assert_eq!(store.versions_with(capsule.context().version).unwrap().len(), 2);
+    validate(&store, &capsule, &Options::default()).unwrap();
 }

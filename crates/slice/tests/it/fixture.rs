@@ -24,6 +24,8 @@ pub(crate) struct Graph {
     pub(crate) texts: BTreeMap<u64, &'static str>,
     pub(crate) more_keys: Vec<(u64, &'static str)>,
     pub(crate) is_minted: bool,
+    /// The ledger and the segment of its checkpoint.
+    pub(crate) checkpoint: Option<(&'static str, u8)>,
 }
 
 pub(crate) fn id(entry: u64) -> String {
@@ -97,7 +99,13 @@ impl Graph {
         });
         let ends = ends.collect();
         draft.put_links("test", &batch, ends);
-        let publication = Publication { retain: Some(name.into()), ..Publication::default() };
+        let checkpoint = self.checkpoint.map(|(ledger, segment)| {
+            let digest = sha256(&[segment]);
+            let json = serde_json::json!({"ledger": ledger, "segment": segment, "digest": digest});
+            serde_json::from_value(json).unwrap()
+        });
+        let publication =
+            Publication { checkpoint, retain: Some(name.into()), ..Publication::default() };
         store.publish(&draft.build().unwrap(), &publication).unwrap();
     }
 }

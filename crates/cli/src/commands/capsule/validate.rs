@@ -31,6 +31,15 @@ pub(crate) fn run(args: Args) -> CommandResult {
     drop(progress);
     let (counts, version) = (capsule.counts()?, capsule.context().version);
     ui::out(format_args!("{} is valid: {counts} of Version {version}", args.file.display()))?;
+    if !validated.has_confirmed_checkpoint() {
+        ui::labelled(
+            "note",
+            format_args!(
+                "the store has that Version from another state of the ledger; \
+                 `frostline ledger verify LEDGER --witness CAPSULE` checks the capsule's checkpoint"
+            ),
+        );
+    }
     let taken = match validated.taken() {
         Taken::Nothing => return Ok(()),
         Taken::QueryResults => "its query or search was not run again",
