@@ -17,6 +17,9 @@ pub(crate) struct Binding {
 
 pub(crate) type Bindings = BTreeMap<String, Binding>;
 
+/// A row of a ledger: a key, and what it was bound to.
+pub(crate) type Act = (String, Binding);
+
 /// The newest binding of each key, once the ledger is verified. There are none without a ledger.
 pub(crate) fn bindings(ledger: &mut dyn SegmentStore) -> Result<Bindings> {
     match Book::read(ledger, &[]) {
@@ -25,10 +28,10 @@ pub(crate) fn bindings(ledger: &mut dyn SegmentStore) -> Result<Bindings> {
     }
 }
 
-/// The newest row of each key, taken straight from the backend and not verified.
-pub(crate) fn stored_bindings(ledger: &mut dyn SegmentStore) -> Result<Bindings> {
-    struct Newest(Vec<(String, Binding)>);
-    impl Visitor for Newest {
+/// Every row, oldest first, taken straight from the backend and not verified.
+pub(crate) fn stored_acts(ledger: &mut dyn SegmentStore) -> Result<Vec<Act>> {
+    struct Acts(Vec<Act>);
+    impl Visitor for Acts {
         fn header(&mut self, _: Header) {}
         fn seal(&mut self, _: Seal) {}
         fn record(&mut self, _: u64, record: Record<'_>) {
@@ -37,9 +40,9 @@ pub(crate) fn stored_bindings(ledger: &mut dyn SegmentStore) -> Result<Bindings>
             self.0.push((record.key.into(), Binding { id: id.into(), is_alias }));
         }
     }
-    let mut newest = Newest(Vec::new());
-    ledger.read(Position::START, &mut newest)?;
-    Ok(newest.0.into_iter().collect())
+    let mut acts = Acts(Vec::new());
+    ledger.read(Position::START, &mut acts)?;
+    Ok(acts.0)
 }
 
 pub(crate) fn bindings_in(book: &Book) -> Bindings {

@@ -10,6 +10,10 @@ impl Tally {
     pub(crate) fn add(&mut self, what: &'static str, count: usize) {
         *self.0.entry(what).or_default() += count;
     }
+
+    pub(crate) fn add_all(&mut self, other: &Self) {
+        other.0.iter().for_each(|(what, count)| self.add(what, *count));
+    }
 }
 
 impl fmt::Display for Tally {

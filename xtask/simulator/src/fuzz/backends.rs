@@ -26,6 +26,10 @@ pub(super) enum Backend {
 /// Opens another handle on one ledger.
 pub(super) type OpenLedger = Box<dyn Fn() -> Result<Box<dyn SegmentStore>> + Send + Sync>;
 
+pub(super) fn in_memory(ledger: frostline_ledger::MemoryStore) -> OpenLedger {
+    Box::new(move || Ok(Box::new(ledger.clone())))
+}
+
 fn new_name() -> String {
     static COUNT: AtomicU64 = AtomicU64::new(0);
     format!("fuzz_{}_{}", std::process::id(), COUNT.fetch_add(1, Ordering::Relaxed))
@@ -55,10 +59,7 @@ impl Backend {
 
     pub(super) fn ledger(self, scratch: &Path) -> Result<OpenLedger> {
         Ok(match self {
-            Self::Memory | Self::S3 => {
-                let ledger = frostline_ledger::MemoryStore::new();
-                Box::new(move || Ok(Box::new(ledger.clone())))
-            }
+            Self::Memory | Self::S3 => in_memory(frostline_ledger::MemoryStore::new()),
             Self::File => {
                 let path = scratch.join(new_name());
                 Box::new(move || Ok(Box::new(SqliteStore::new(&path))))

@@ -29,6 +29,10 @@ pub(super) enum Mishap {
     Overtaken,
 }
 
+impl Mishap {
+    pub(super) const FAILURES: [Self; 4] = [Self::Error, Self::FullDisk, Self::Landed, Self::Lost];
+}
+
 /// A mishap at the `nth` write to a place, from 0.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Fault {

@@ -3,12 +3,15 @@
 mod backends;
 mod capsules;
 mod faults;
+mod forks;
+mod merge_model;
 mod model;
 mod readers;
 mod rollback;
 mod selection;
 mod sources;
 mod steps;
+mod stores;
 mod world;
 mod write;
 
@@ -69,7 +72,11 @@ fn campaign(
     tally: &mut Tally,
 ) -> Result<()> {
     let mut random = Random::new(seed);
-    let variety = Variety { jobs: random.of([1, 2, 3, 6]), values: random.of([2, 3, 100]) };
+    let variety = Variety {
+        jobs: random.of([1, 2, 3, 6]),
+        values: random.of([2, 3, 100]),
+        has_paths: random.one_in(4),
+    };
     let (mut world, first) = (World::new(backend, variety, describe, tally)?, random.bits());
     for &step in steps {
         let mut random = Random::new(first.wrapping_add(step as u64));

@@ -3,14 +3,15 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 
-use super::sources::{Sources, public_id};
-use crate::reading::{Bindings, Content, Graph};
+use super::sources::{Sources, is_by_path, public_id};
+use crate::reading::{Act, Bindings, Content, Graph};
 
 /// All that the ledger has ever said.
 #[derive(Clone, Default)]
 pub(super) struct Ids {
+    pub(super) acts: Vec<Act>,
     pub(super) bindings: Bindings,
     /// Every id that was ever given out, whether or not a key still has it.
     issued: BTreeSet<String>,
@@ -27,41 +28,49 @@ pub(super) enum Licence<'a> {
     Assign(&'a [String]),
     /// Make this key an alias of this id, perhaps with a record of the id's content.
     Join(&'a str, &'a str, Option<&'a Content>),
+    /// Take rows from this other copy. Which ones is for [`super::merge_model`] to judge.
+    Merge(&'a Ids),
 }
 
 impl Ids {
-    /// Takes in the ledger's present bindings, if they follow from its last.
-    pub(super) fn advance(&mut self, now: Bindings, licence: &Licence<'_>) -> Result<()> {
-        let before = std::mem::replace(&mut self.bindings, now);
-        if let Some(lost) = before.keys().find(|key| !self.bindings.contains_key(*key)) {
-            bail!("the ledger has lost the key {lost}");
-        }
-        let contents = match licence {
-            Licence::Share(sources) => sources.contents(),
+    /// The rows of the ledger, which is now `acts`, that have not been taken in.
+    pub(super) fn news<'a>(&self, acts: &'a [Act]) -> Result<&'a [Act]> {
+        acts.strip_prefix(&self.acts[..]).context("the ledger has lost or changed a row")
+    }
+
+    /// Takes in the ledger's next rows, if the licence allows them.
+    pub(super) fn advance(&mut self, news: &[Act], licence: &Licence<'_>) -> Result<()> {
+        let mut contents = match licence {
+            Licence::Share(sources) if !news.is_empty() => sources.contents(),
             _ => BTreeMap::new(),
         };
-        for (key, new) in self.bindings.iter().filter(|(key, new)| before.get(*key) != Some(new)) {
-            let old = before.get(key);
-            self.shared.remove(key);
-            let is_allowed = match (licence, new.is_alias) {
-                (Licence::Assign(keys), false) => keys.binary_search(key).is_ok(),
-                (Licence::Share(_), false) => old.is_none() && contents.contains_key(key),
+        contents.retain(|key, _| !is_by_path(key));
+        for act @ (key, new) in news {
+            let old = self.bindings.get(key);
+            let (is_allowed, shared) = match (licence, new.is_alias) {
+                (Licence::Assign(keys), false) => (keys.binary_search(key).is_ok(), None),
+                (Licence::Share(_), false) => (old.is_none() && contents.contains_key(key), None),
                 (Licence::Join(joined, id, content), true) => {
-                    self.shared.extend(content.map(|content| (key.clone(), content.clone())));
-                    joined == key && *id == new.id
+                    (joined == key && *id == new.id, *content)
                 }
                 (Licence::Share(_), true) => {
-                    let content = contents.get(key).context("an unseen key was made an alias")?;
-                    self.shared.insert(key.clone(), content.clone());
-                    let mut twins = contents.iter().filter(|it| it.0 != key && it.1 == content);
-                    old.is_none()
-                        && twins.any(|it| self.bindings.get(it.0).is_some_and(|it| it.id == new.id))
+                    let content = contents.get(key);
+                    let mut twins = contents.iter().filter(|it| Some(it.1) == content);
+                    let has_id = |key| self.bindings.get(key).is_some_and(|it| it.id == new.id);
+                    (old.is_none() && twins.any(|it| has_id(it.0)), content)
                 }
-                _ => false,
+                (Licence::Merge(theirs), is_alias) => {
+                    (true, theirs.shared.get(key).filter(|_| is_alias))
+                }
+                _ => (false, None),
             };
             ensure!(is_allowed, "the ledger changed {key} from {old:?} to {new:?}");
             let is_sound = new.is_alias || self.issued.insert(new.id.clone());
             ensure!(is_sound, "{} was given out again, to {key}", new.id);
+            self.shared.remove(key);
+            self.shared.extend(shared.map(|content| (key.clone(), content.clone())));
+            self.bindings.insert(key.clone(), new.clone());
+            self.acts.push(act.clone());
         }
         Ok(())
     }
@@ -71,7 +80,9 @@ impl Ids {
     fn choices(&self, key: &str, contents: &BTreeMap<String, Content>) -> Vec<Option<&str>> {
         let binding_of = |key: &str| {
             let family = format!(".{}-", contents[key].family);
-            self.bindings.get(key).filter(|binding| binding.id.contains(&family))
+            self.bindings
+                .get(key)
+                .filter(|binding| binding.id.contains(&family) && !is_by_path(key))
         };
         let Some(binding) = binding_of(key) else { return vec![None] };
         let (id, content) = (binding.id.as_str(), &contents[key]);

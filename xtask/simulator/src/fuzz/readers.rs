@@ -27,27 +27,31 @@ pub(super) struct Reader {
 
 impl World<'_> {
     pub(super) fn begin_reading(&mut self, random: &mut Random) -> Result<()> {
-        let Some(graph) = self.current.as_ref().map(|seen| seen.graph.clone()) else {
+        let Some(graph) = self.here.current.as_ref().map(|seen| seen.graph.clone()) else {
             return Ok(());
         };
         let Some((request, active)) = selection::choose(&graph, random) else { return Ok(()) };
         self.note("slices of the head", &request);
-        let slice = Slice::evaluate(&Source::head(&self.store())?, &request, &Options::default())?;
+        let slice =
+            Slice::evaluate(&Source::head(&self.here.store())?, &request, &Options::default())?;
         let rows = reading::rows(&slice)?;
         selection::check(&rows, &graph, &active)?;
         let rest = rows.into_iter().take(active.len()).map(|row| row.id).collect();
         let size = NonZeroU64::new(random.of([1, 2, 5]));
         let page = PageRequest { size, ..PageRequest::all(Family::Included) };
-        self.turn_page(Reader { pinned: self.store().current()?, graph, request, page, rest })
+        self.turn_page(Reader { pinned: self.here.store().current()?, graph, request, page, rest })
     }
 
     pub(super) fn go_on_reading(&mut self) -> Result<()> {
+        if self.here.current.is_none() {
+            return Ok(());
+        }
         std::mem::take(&mut self.readers).into_iter().try_for_each(|reader| self.turn_page(reader))
     }
 
     fn turn_page(&mut self, mut reader: Reader) -> Result<()> {
         self.note("pages", (&reader.request, reader.page));
-        let source = Source::head(&self.store())?;
+        let source = Source::head(&self.here.store())?;
         let has_moved = source.generation().digest() != reader.graph.digest;
         let slice = Slice::evaluate(&source, &reader.request, &Options::default());
         if has_moved {

@@ -1,40 +1,79 @@
-//! Ledgers that were rolled back or forked.
+//! Ledgers that were rolled back, and perhaps extended another way.
 
 use anyhow::{Result, ensure};
-use frostline_ledger::{MemoryStore, SegmentStore};
+use frostline_collect::CollectError;
+use frostline_ledger::{LedgerError, MemoryStore, SegmentStore};
 use frostline_segment::{Append, Header, Position, Record, Records, Seal, Visitor};
+use frostline_store::Store;
 
-use super::world::World;
+use super::world::{Seen, World};
 use super::write::Write;
 use crate::random::Random;
-use crate::reading;
+use crate::reading::{self, Act, Graph};
+
+/// Whether `seen` gives a key the id that one of `acts` gave it, and none of `earlier` did.
+fn needs(seen: &Seen, acts: &[Act], earlier: &[Act]) -> bool {
+    let is_shown = |(key, binding): &&Act| {
+        let entry = seen.graph.entries.get(&binding.id);
+        entry.is_some_and(|entry| entry.keys.contains(key))
+    };
+    let is_new =
+        |(key, binding): &Act| !earlier.iter().any(|it| (&it.0, &it.1.id) == (key, &binding.id));
+    acts.iter().filter(is_shown).any(is_new)
+}
 
 impl World<'_> {
-    /// Offers the store an older copy of the ledger, as it was or extended another way.
+    /// Offers an older copy of the ledger, as it was or extended another way, to the store or to a
+    /// new one that has only pulled a Version from it.
     pub(super) fn roll_back(&mut self, random: &mut Random) -> Result<()> {
-        let Some(seen) = self.current.clone() else { return Ok(()) };
-        let mut whole = Whole::default();
-        (self.ledger)()?.read(Position::START, &mut whole)?;
-        let copy = whole.first_segments(random.below(whole.seals.len()))?;
-        let then = reading::stored_bindings(&mut copy.clone())?;
-        let is_forgotten = |key| self.ids.bindings.contains_key(key) && !then.contains_key(key);
-        let mut shown = seen.graph.entries.values().filter(|entry| entry.is_stable);
-        if !shown.any(|entry| entry.keys.iter().any(is_forgotten)) {
-            return Ok(());
+        let whole = Whole::read(&mut (self.ledger)()?)?;
+        let segments = random.below(whole.seals.len());
+        let copy = whole.first_segments(segments)?;
+        let (kept, lost) = self.ids.acts.split_at(reading::stored_acts(&mut copy.clone())?.len());
+        let mut witnesses: Vec<_> = self.here.current.iter().map(|seen| (None, seen)).collect();
+        witnesses.extend(self.here.versions.iter().map(|(name, seen)| (Some(name), seen)));
+        witnesses.retain(|(_, seen)| needs(seen, lost, kept));
+        let Some((name, witness)) = random.pick(witnesses) else { return Ok(()) };
+
+        let (mut store, witness) = (self.here.store(), witness.graph.clone());
+        // A pulled Version may be of any ledger, so it cannot forbid a new one that has other ids.
+        let may_start_anew = name.is_some() && segments == 0;
+        let pulled = name.filter(|_| may_start_anew || random.one_in(2)).cloned();
+        if let Some(name) = &pulled {
+            let version = std::mem::replace(&mut store, Store::in_memory()).version(name)?;
+            store.receive(&version, name)?;
         }
         let forks = random.of([0, 1, whole.seals.len()]);
-        self.note("rollbacks and forks", (then.len(), forks));
-        let (store, scratch) = (self.store(), self.scratch.path());
+        self.note("rollbacks", (segments, forks, pulled));
+        let scratch = self.scratch.path();
         for fork in 0..forks {
-            let assign = Write::Assign { keys: vec![format!("fork:{fork}")], family: "records" };
-            assign.run(&store, Box::new(copy.clone()), scratch)?;
+            let (keys, family) = (vec![format!("fork:{fork}")], "records".into());
+            Write::Assign { keys, family }.run(&store, Box::new(copy.clone()), scratch)?;
         }
-        let state = || anyhow::Ok((self.head()?, reading::stored_bindings(&mut copy.clone())?));
+
+        let state = || anyhow::Ok((store.head()?, reading::stored_acts(&mut copy.clone())?));
         let (before, collect) = (state()?, self.collect_of(self.sources.clone(), random));
-        let outcome = Write::Collect(collect).run(&store, Box::new(copy.clone()), scratch);
-        ensure!(outcome.is_err(), "a collect took a ledger that has lost ids of the store");
+        let Err(error) = Write::Collect(collect).run(&store, Box::new(copy.clone()), scratch)
+        else {
+            ensure!(may_start_anew, "a collect took a ledger that has lost ids of the store");
+            let is_issued = |id: &String| self.ids.acts.iter().any(|it| it.1.id == *id);
+            let mut ids = Graph::read(&store.current()?)?.entries.into_keys();
+            let again = ids.find(|id| witness.entries.contains_key(id) && is_issued(id));
+            ensure!(again.is_none(), "a new ledger gave out {again:?} of a pulled Version again");
+            return Ok(());
+        };
+        match error.downcast_ref() {
+            Some(CollectError::Ledger(LedgerError::Witness { .. })) => {}
+            Some(CollectError::ForeignIds { .. }) if may_start_anew => {}
+            _ => return Err(error.context("a rollback was refused for the wrong reason")),
+        }
         ensure!(state()? == before, "a refused collect wrote something");
         Ok(())
+    }
+
+    /// A copy of the ledger, made without the library's help.
+    pub(super) fn copy_of_ledger(&self) -> Result<MemoryStore> {
+        Whole::read(&mut (self.ledger)()?)?.first_segments(usize::MAX)
     }
 }
 
@@ -62,6 +101,12 @@ impl Visitor for Whole {
 }
 
 impl Whole {
+    fn read(ledger: &mut dyn SegmentStore) -> Result<Self> {
+        let mut whole = Self::default();
+        ledger.read(Position::START, &mut whole)?;
+        Ok(whole)
+    }
+
     fn first_segments(&self, count: usize) -> Result<MemoryStore> {
         let (mut copy, mut previous) = (MemoryStore::new(), None);
         let Some(header) = &self.header else { return Ok(copy) };

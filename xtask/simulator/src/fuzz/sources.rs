@@ -17,6 +17,8 @@ use crate::reading::Content;
 const WORKSPACES: [&str; 2] = ["v", "w"];
 /// The role `doi` has a public id, and `log` has a file.
 const ROLES: [&str; 5] = ["a", "b", "c", "doi", "log"];
+/// What comes before the path in the key of a job that has nothing else.
+const PATH: &str = "path=";
 const TABLE: &str = "t";
 const MANIFEST: &str = r#"
 workspace = "t"
@@ -34,6 +36,8 @@ to = { source_key_column = "to" }
 pub(super) struct Variety {
     pub(super) jobs: usize,
     pub(super) values: usize,
+    /// Whether some jobs are known only by their paths.
+    pub(super) has_paths: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,13 +94,19 @@ pub(super) fn public_id(key: &str) -> Option<String> {
     key.ends_with(":doi").then(|| format!("10.1000/{}", key.replace(':', ".")))
 }
 
+/// Whether this is a key of a job that is known only by its path, where another job may lie later.
+pub(super) fn is_by_path(key: &str) -> bool {
+    key.contains(PATH)
+}
+
 impl Variety {
     fn value(self, random: &mut Random) -> i64 {
         random.below(self.values) as i64
     }
 
     fn run_key(self, random: &mut Random) -> String {
-        format!("{}:{}", random.of(WORKSPACES), random.below(self.jobs))
+        let prefix = if self.has_paths && random.one_in(3) { PATH } else { "" };
+        format!("{}:{prefix}{}", random.of(WORKSPACES), random.below(self.jobs))
     }
 
     fn input(self, random: &mut Random) -> Input {
@@ -300,8 +310,11 @@ impl Job {
 
     fn line(&self, key: &str) -> String {
         let (workspace, job) = key.split_once(':').unwrap_or_default();
-        let mut line =
-            json!({"workspace": workspace, "job": job, "properties": {"value": self.value}});
+        let mut line = json!({"workspace": workspace, "properties": {"value": self.value}});
+        match job.strip_prefix(PATH) {
+            Some(path) => line["path"] = path.into(),
+            None => line["job"] = job.into(),
+        }
         for (&role, input) in &self.inputs {
             line["inputs"][role] = match input {
                 Input::Key(key) => json!({"key": key}),

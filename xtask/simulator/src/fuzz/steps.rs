@@ -4,45 +4,68 @@ use anyhow::{Result, ensure};
 use frostline_store::SLOT_BITS;
 
 use super::faults::{Fault, Mishap, Place};
-use super::sources::Sources;
+use super::sources::{Sources, public_id};
 use super::world::World;
 use super::write::{Collect, Write};
 use crate::random::Random;
+use crate::reading::Content;
 
 impl World<'_> {
     pub(super) fn step(&mut self, random: &mut Random) -> Result<()> {
-        let write = match random.below(100) {
-            0..26 => {
-                self.edit(random);
-                None
+        match random.below(110) {
+            0..26 => self.edit(random),
+            26..46 => {
+                let collect = self.any_collect(random);
+                self.risk(Write::Collect(collect), random)
             }
-            26..46 => Some(Write::Collect(self.any_collect(random))),
-            46..49 => self.collect_twice(random).and(Ok(None))?,
-            49..54 => self.settle(random).and(Ok(None))?,
-            54..56 => self.rebuild(random).and(Ok(None))?,
-            56..58 => self.roll_back(random).and(Ok(None))?,
-            58..62 => self.current.is_some().then_some(Write::Gc),
-            62..64 => self.current.is_some().then(|| Write::Retain(self.new_name())),
-            64..68 => random.pick(self.versions.keys()).cloned().map(Write::Release),
-            68..70 => Some(self.assignment(random)),
-            70..72 => self.split(random),
-            72..75 => self.join(random),
-            75..80 => self.freeze(random).and(Ok(None))?,
-            80..82 => self.revise(random).and(Ok(None))?,
-            82..84 => self.projection(random)?,
-            84..90 => self.revisit_capsule(random).and(Ok(None))?,
-            90..92 => self.rebuild_for_capsule(random).and(Ok(None))?,
-            92..95 => self.begin_reading(random).and(Ok(None))?,
-            _ => self.go_on_reading().and(Ok(None))?,
-        };
-        let Some(write) = write else { return Ok(()) };
+            46..49 => self.collect_twice(random),
+            49..54 => self.settle(random),
+            54..56 => self.rebuild(random),
+            56..59 => self.roll_back(random),
+            59..63 => self.risk(self.head()?.map(|_| Write::Gc), random),
+            63..65 => {
+                let name = self.here.current.is_some().then(|| self.new_name());
+                self.risk(name.map(Write::Retain), random)
+            }
+            65..69 => {
+                let name = random.pick(self.here.versions.keys()).cloned();
+                self.risk(name.map(Write::Release), random)
+            }
+            69..71 => {
+                let assignment = self.assignment(random);
+                self.risk(assignment, random)
+            }
+            71..73 => self.bind_by_hand(random),
+            73..75 => self.risk(self.split(random), random),
+            75..78 => self.risk(self.join(random), random),
+            78..81 => self.fork_and_merge(random),
+            81..83 => self.push(random),
+            83..84 => self.pull(random),
+            84..85 => self.change_stores(),
+            85..90 => self.freeze(random),
+            90..92 => self.revise(random),
+            92..94 => self.project(random),
+            94..99 => self.revisit_capsule(random),
+            99..102 => self.rebuild_for_capsule(random),
+            102..105 => self.begin_reading(random),
+            _ => self.go_on_reading(),
+        }
+    }
+
+    /// Makes the write, if there is one, and half the time with a fault.
+    pub(super) fn risk(
+        &mut self,
+        write: impl Into<Option<Write>>,
+        random: &mut Random,
+    ) -> Result<()> {
+        let Some(write) = write.into() else { return Ok(()) };
         let place = match write {
             Write::Collect(_) => random.of([Place::Ledger, Place::Store, Place::Store]),
             Write::Assign { .. } | Write::Split(_) | Write::Join { .. } => Place::Ledger,
             _ => Place::Store,
         };
         let nth = if place == Place::Ledger { random.of([0, 0, 0, 1]) } else { random.below(4) };
-        let failure = random.of([Mishap::Error, Mishap::FullDisk, Mishap::Landed, Mishap::Lost]);
+        let failure = random.of(Mishap::FAILURES);
         let mishap = random.of([failure, failure, Mishap::Overtaken]);
         let fault = random.one_in(2).then(|| (Fault { place, nth, mishap }, random.bits()));
         self.write(&write, fault).map(drop)
@@ -51,9 +74,9 @@ impl World<'_> {
     /// What runs while another writer stands still.
     pub(super) fn rival(&mut self, random: &mut Random) -> Result<()> {
         for _ in 0..=random.below(2) {
-            self.edit(random);
+            self.edit(random)?;
             let write = match random.below(4) {
-                0 if self.current.is_some() => Write::Gc,
+                0 if self.head()?.is_some() => Write::Gc,
                 1 => self.assignment(random),
                 // It brings no rows, which could leave the other writer dropping most of them.
                 _ => {
@@ -66,9 +89,10 @@ impl World<'_> {
         Ok(())
     }
 
-    fn edit(&mut self, random: &mut Random) {
+    pub(super) fn edit(&mut self, random: &mut Random) -> Result<()> {
         self.note("edits of sources", ());
         (0..=random.below(3)).for_each(|_| self.sources.edit(self.variety, random));
+        Ok(())
     }
 
     pub(super) fn collect_of(&self, batch: Sources, random: &mut Random) -> Collect {
@@ -95,10 +119,10 @@ impl World<'_> {
     }
 
     /// Does what a user would before publishing: splits what has diverged, collects and retains.
-    fn settle(&mut self, random: &mut Random) -> Result<()> {
+    pub(super) fn settle(&mut self, random: &mut Random) -> Result<()> {
         let collect = self.collect_of(self.sources.clone(), random);
         self.write(&Write::Collect(collect.clone()), None)?;
-        let entries = self.current.iter().flat_map(|seen| seen.graph.entries.values());
+        let entries = self.here.current.iter().flat_map(|seen| seen.graph.entries.values());
         let unstable = entries.filter(|entry| !entry.is_stable).flat_map(|entry| &entry.keys);
         let is_alias = |key: &&String| self.ids.bindings.get(*key).is_some_and(|it| it.is_alias);
         let mut diverged: Vec<_> = unstable.filter(is_alias).cloned().collect();
@@ -110,46 +134,42 @@ impl World<'_> {
         self.write(&Write::Collect(Collect { retain, ..collect }), None).map(drop)
     }
 
-    /// Deletes the store, and collects what it held in other batches and another order.
-    fn rebuild(&mut self, random: &mut Random) -> Result<()> {
-        let (sources, was_in_step) = (self.collected(), self.is_in_step);
-        let Some(before) = self.current.take() else { return Ok(()) };
-        self.note("rebuilds", ());
-        self.objects = self.backend.store(self.scratch.path())?;
-        self.versions.clear();
-        for batch in sources.deal(random.of([1, 2, 4]), random) {
-            let collect = Collect { has_key: random.one_in(2), ..self.collect_of(batch, random) };
-            self.write(&Write::Collect(collect), None)?;
-        }
-        if was_in_step && before.graph.is_stable() {
-            self.tally.add("digests compared after a rebuild", 1);
-            let after = self.current.as_ref().map(|seen| &seen.graph);
-            ensure!(after == Some(&before.graph), "the rebuilt store has another digest");
-        }
-        Ok(())
-    }
-
     /// Gives ids to keys of no source. Now and then they fill a chunk, so that later ids span two.
-    fn assignment(&mut self, random: &mut Random) -> Write {
+    pub(super) fn assignment(&mut self, random: &mut Random) -> Write {
         let is_large = random.one_in(400) && self.ids.bindings.len() < 1 << SLOT_BITS;
         let (count, name) = (if is_large { (1 << SLOT_BITS) - 8 } else { 3 }, self.new_name());
         let keys = (0..count).map(|number| format!("{name}:{number:05}")).collect();
-        Write::Assign { keys, family: random.of(["records", "runs"]) }
+        Write::Assign { keys, family: random.of(["records", "runs"]).into() }
     }
 
-    fn split(&self, random: &mut Random) -> Option<Write> {
+    /// Binds a key of the sources before a collect does, or one that only a forced collect would.
+    pub(super) fn bind_by_hand(&mut self, random: &mut Random) -> Result<()> {
+        let is_free =
+            |key: &String| !self.ids.bindings.contains_key(key) && public_id(key).is_none();
+        let free = self.sources.contents().into_iter().filter(|it| is_free(&it.0));
+        let Some((key, Content { family, .. })) = random.pick(free) else { return Ok(()) };
+        let alias =
+            self.alias(&key, &format!("demo.{family}-"), random).filter(|_| random.one_in(2));
+        self.write(&alias.unwrap_or(Write::Assign { keys: vec![key], family }), None).map(drop)
+    }
+
+    pub(super) fn split(&self, random: &mut Random) -> Option<Write> {
         let (key, _) = random.pick(self.ids.bindings.iter().filter(|it| it.1.is_alias))?;
         Some(Write::Split(vec![key.clone()]))
     }
 
-    fn join(&self, random: &mut Random) -> Option<Write> {
+    pub(super) fn join(&self, random: &mut Random) -> Option<Write> {
         let (key, own) = random.pick(self.ids.bindings.iter().filter(|it| !it.1.is_alias))?;
-        let space = own.id.trim_end_matches(char::is_numeric);
-        let others =
-            self.ids.bindings.values().filter(|it| it.id != own.id && it.id.starts_with(space));
-        let id = random.pick(others)?.id.clone();
-        let entry = self.current.as_ref().and_then(|seen| seen.graph.entries.get(&id));
+        self.alias(key, own.id.trim_end_matches(char::is_numeric), random)
+    }
+
+    /// Makes `key` an alias of another id that starts with `space`.
+    fn alias(&self, key: &str, space: &str, random: &mut Random) -> Option<Write> {
+        let own = self.ids.bindings.get(key).map(|it| &it.id);
+        let ids = self.ids.bindings.values().map(|it| &it.id);
+        let id = random.pick(ids.filter(|id| Some(*id) != own && id.starts_with(space)))?.clone();
+        let entry = self.here.current.as_ref().and_then(|seen| seen.graph.entries.get(&id));
         let content = entry.filter(|_| random.one_in(2)).map(|it| (it.content.clone(), it.digest));
-        Some(Write::Join { key: key.clone(), id, content })
+        Some(Write::Join { key: key.into(), id, content })
     }
 }

@@ -1,6 +1,6 @@
-//! A ledger and a store beside what they should hold, and the checks that follow every write.
+//! A ledger and its stores beside what they should hold, and the checks that follow every write.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
@@ -13,38 +13,74 @@ use super::capsules::Frozen;
 use super::faults::{Fault, Gate, Gated, Mishap};
 use super::model::Ids;
 use super::readers::Reader;
-use super::sources::{Sources, Variety};
+use super::sources::{Sources, Variety, is_by_path, public_id};
 use super::write::Write;
 use crate::random::Random;
-use crate::reading::{self, Graph};
+use crate::reading::{self, Act, Graph};
 use crate::tally::Tally;
 
 /// A generation as it was first read.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub(super) struct Seen {
     pub(super) graph: Arc<Graph>,
     /// What it was collected from, unless it is a projection.
     pub(super) sources: Option<Arc<Sources>>,
+    /// Whether it was collected under a fork of the campaign's ledger.
+    pub(super) is_of_fork: bool,
+}
+
+/// A store, and what it should hold.
+pub(super) struct Site {
+    pub(super) objects: Arc<dyn ObjectStore>,
+    pub(super) current: Option<Seen>,
+    /// How many rows the ledger had when the current generation was made.
+    pub(super) acts_seen: usize,
+    pub(super) versions: BTreeMap<String, Seen>,
+    /// Every id that was ever collected here.
+    pub(super) shown: BTreeSet<String>,
+}
+
+impl Site {
+    pub(super) fn new(objects: Arc<dyn ObjectStore>) -> Self {
+        let (versions, shown) = Default::default();
+        Self { objects, current: None, acts_seen: 0, versions, shown }
+    }
+
+    pub(super) fn store(&self) -> Store {
+        Store::new(self.objects.clone())
+    }
+
+    /// Takes in the next generation, in which a store-minted id is new or stays with one of its keys.
+    fn advance(&mut self, next: Seen) -> Result<()> {
+        for (id, entry) in &next.graph.entries {
+            let before = self.current.as_ref().and_then(|seen| seen.graph.entries.get(id));
+            let has_stayed = before.is_some_and(|it| !it.keys.is_disjoint(&entry.keys));
+            let is_new = self.shown.insert(id.clone());
+            ensure!(entry.is_stable || is_new || has_stayed, "the store minted {id} again");
+        }
+        self.current = Some(next);
+        Ok(())
+    }
 }
 
 pub(super) struct World<'t> {
     pub(super) backend: Backend,
     pub(super) variety: Variety,
     pub(super) describe: bool,
+    pub(super) is_fork: bool,
     pub(super) tally: &'t mut Tally,
     pub(super) scratch: TempDir,
-    pub(super) objects: Arc<dyn ObjectStore>,
     pub(super) ledger: OpenLedger,
+    pub(super) ids: Ids,
+    /// The store that is being worked on.
+    pub(super) here: Site,
+    /// A second store of the same ledger.
+    pub(super) there: Site,
     /// The jobs and tables as they are now, collected or not.
     pub(super) sources: Sources,
-    pub(super) ids: Ids,
-    pub(super) current: Option<Seen>,
-    /// Whether the ledger is as it was when the current generation was made.
-    pub(super) is_in_step: bool,
-    pub(super) versions: BTreeMap<String, Seen>,
     pub(super) capsules: Vec<Frozen>,
     pub(super) readers: Vec<Reader>,
-    names: u32,
+    pub(super) names: u32,
 }
 
 impl<'t> World<'t> {
@@ -59,15 +95,14 @@ impl<'t> World<'t> {
             backend,
             variety,
             describe,
+            is_fork: false,
             tally,
-            objects: backend.store(scratch.path())?,
+            here: Site::new(backend.store(scratch.path())?),
+            there: Site::new(backend.store(scratch.path())?),
             ledger: backend.ledger(scratch.path())?,
             scratch,
             sources: Sources::default(),
             ids: Ids::default(),
-            current: None,
-            is_in_step: false,
-            versions: BTreeMap::new(),
             capsules: Vec::new(),
             readers: Vec::new(),
             names: 0,
@@ -88,16 +123,16 @@ impl<'t> World<'t> {
         format!("n{}", self.names)
     }
 
-    pub(super) fn store(&self) -> Store {
-        Store::new(self.objects.clone())
+    pub(super) fn stored_acts(&self) -> Result<Vec<Act>> {
+        reading::stored_acts(&mut (self.ledger)()?)
     }
 
     pub(super) fn head(&self) -> Result<Option<Bytes>> {
-        Ok(self.objects.head()?.map(|(bytes, _)| bytes))
+        Ok(self.here.objects.head()?.map(|(bytes, _)| bytes))
     }
 
     pub(super) fn collected(&self) -> Arc<Sources> {
-        self.current.as_ref().and_then(|seen| seen.sources.clone()).unwrap_or_default()
+        self.here.current.as_ref().and_then(|seen| seen.sources.clone()).unwrap_or_default()
     }
 
     fn collected_after(&self, write: &Write) -> Arc<Sources> {
@@ -109,14 +144,15 @@ impl<'t> World<'t> {
 
     /// A collect that was overtaken first binds the keys of `planned`, its first idea of the store.
     fn follow_ledger(&mut self, write: &Write, planned: Option<&Sources>) -> Result<()> {
-        let bindings = reading::stored_bindings(&mut (self.ledger)()?)?;
-        self.is_in_step &= bindings == self.ids.bindings;
+        let acts = self.stored_acts()?;
+        let mut news = self.ids.news(&acts)?;
         if let Some(planned) = planned.filter(|_| matches!(write, Write::Collect(_))) {
-            let (keys, mut first) = (planned.contents(), bindings.clone());
-            first.retain(|key, _| keys.contains_key(key) || self.ids.bindings.contains_key(key));
-            self.ids.advance(first, &write.licence(planned))?;
+            let keys = planned.contents();
+            let count = news.iter().take_while(|(key, _)| keys.contains_key(key)).count();
+            self.ids.advance(&news[..count], &write.licence(planned))?;
+            news = &news[count..];
         }
-        self.ids.advance(bindings, &write.licence(&self.collected_after(write)))
+        self.ids.advance(news, &write.licence(&self.collected_after(write)))
     }
 
     /// Writes, and checks that all of it happened or, after a fault, perhaps none.
@@ -125,7 +161,7 @@ impl<'t> World<'t> {
         self.note(write.kind(), (write, fault));
         let gate = Gate::default();
         gate.state().fault = fault.map(|(fault, _)| fault);
-        let store = Store::new(Arc::new(Gated(self.objects.clone(), gate.clone())));
+        let store = Store::new(Arc::new(Gated(self.here.objects.clone(), gate.clone())));
         let ledger = Box::new(Gated((self.ledger)()?, gate.clone()));
         let (scratch, head) = (self.scratch.path().to_owned(), self.head()?);
         let planned = self.collected_after(write);
@@ -181,15 +217,14 @@ impl<'t> World<'t> {
     fn check_told(&self, write: &Write, told: &[(String, String)]) -> Result<()> {
         let bindings = &self.ids.bindings;
         let has = |key: &String, id: &String| bindings.get(key).is_some_and(|it| it.id == *id);
-        let is_kept =
-            match write {
-                Write::Split(keys) => keys.iter().all(|key| !bindings[key].is_alias),
-                Write::Join { key, id, .. } => has(key, id),
-                Write::Collect(it) if it.has_key => it.batch.contents().keys().all(|key| {
-                    bindings.contains_key(key) || super::sources::public_id(key).is_some()
-                }),
-                _ => told.iter().all(|(key, id)| has(key, id)),
-            };
+        let is_kept = match write {
+            Write::Split(keys) => keys.iter().all(|key| !bindings[key].is_alias),
+            Write::Join { key, id, .. } => has(key, id),
+            Write::Collect(it) if it.has_key => it.batch.contents().keys().all(|key| {
+                bindings.contains_key(key) || public_id(key).is_some() || is_by_path(key)
+            }),
+            _ => told.iter().all(|(key, id)| has(key, id)),
+        };
         ensure!(is_kept, "the ledger lacks what one of the {} acknowledged", write.kind());
         Ok(())
     }
@@ -199,44 +234,54 @@ impl<'t> World<'t> {
         let retained = match write {
             Write::Collect(collect) => {
                 let (graph, sources) =
-                    (Graph::read(&self.store().current()?)?, self.collected_after(write));
+                    (Graph::read(&self.here.store().current()?)?, self.collected_after(write));
                 self.ids.check(&graph, &sources)?;
-                self.current = Some(Seen { graph: graph.into(), sources: Some(sources) });
-                self.is_in_step = true;
-                collect.retain.clone().zip(self.current.clone())
+                let (graph, is_of_fork) = (graph.into(), self.is_fork);
+                self.here.advance(Seen { graph, sources: Some(sources), is_of_fork })?;
+                self.here.acts_seen = self.ids.acts.len();
+                collect.retain.clone().zip(self.here.current.clone())
             }
-            Write::Retain(name) => Some(name.clone()).zip(self.current.clone()),
-            Write::Release(name) => self.versions.remove(name).and(None),
+            Write::Retain(name) => Some(name.clone()).zip(self.here.current.clone()),
+            Write::Release(name) => self.here.versions.remove(name).and(None),
             Write::Project { name, members, .. } => {
-                let graph = Graph::read(&self.store().version(name)?)?;
+                let graph = Graph::read(&self.here.store().version(name)?)?;
                 super::capsules::check_projection(&graph, members)?;
-                Some((name.clone(), Seen { graph: graph.into(), sources: None }))
+                Some((
+                    name.clone(),
+                    Seen { graph: graph.into(), sources: None, is_of_fork: self.is_fork },
+                ))
+            }
+            Write::Receive { name, seen, .. } => {
+                let graph = Graph::read(&self.here.store().version(name)?)?;
+                ensure!(graph == *seen.graph, "the copy of a Version differs from it");
+                Some((name.clone(), seen.clone()))
             }
             Write::Gc => self.read_everything().map(|()| None)?,
             Write::Assign { .. } | Write::Split(_) | Write::Join { .. } => None,
         };
-        self.versions.extend(retained);
+        self.here.versions.extend(retained);
         Ok(())
     }
 
     /// The head names just the generations that it should. A digest stands for all their content.
     fn check_store(&self) -> Result<()> {
-        let head = self.store().head_if_any()?.unwrap_or_default();
-        let meant = self.current.as_ref().map(|seen| seen.graph.digest);
+        let head = self.here.store().head_if_any()?.unwrap_or_default();
+        let meant = self.here.current.as_ref().map(|seen| seen.graph.digest);
         ensure!(head.current() == meant, "the current generation is not the one last collected");
-        let meant = self.versions.iter().map(|(name, seen)| (name.as_str(), seen.graph.digest));
+        let meant =
+            self.here.versions.iter().map(|(name, seen)| (name.as_str(), seen.graph.digest));
         ensure!(head.versions().eq(meant), "the Versions are not those that were retained");
         Ok(())
     }
 
     /// Every generation that the head names still reads as it first did.
-    pub(super) fn read_everything(&self) -> Result<()> {
-        let store = self.store();
-        if let Some(seen) = &self.current {
+    fn read_everything(&self) -> Result<()> {
+        let store = self.here.store();
+        if let Some(seen) = &self.here.current {
             ensure!(Graph::read(&store.current()?)? == *seen.graph, "the head has changed");
-            store.check()?;
         }
-        for (name, seen) in &self.versions {
+        store.check()?;
+        for (name, seen) in &self.here.versions {
             ensure!(Graph::read(&store.version(name)?)? == *seen.graph, "{name} has changed");
         }
         Ok(())

@@ -13,6 +13,7 @@ use frostline_store::Store;
 
 use super::model::Licence;
 use super::sources::Sources;
+use super::world::Seen;
 use crate::random::Random;
 use crate::reading::{Content, Graph};
 
@@ -38,11 +39,19 @@ pub(super) enum Write {
         name: String,
         members: Arc<Graph>,
     },
+    /// Copies the Version `original` of another store, which is `seen`, to `name`.
+    Receive {
+        from: Store,
+        original: String,
+        name: String,
+        seen: Seen,
+    },
     Assign {
         keys: Vec<String>,
-        family: &'static str,
+        family: String,
     },
     Split(Vec<String>),
+    /// Makes a key an alias, whether it is new or has an id of its own.
     Join {
         key: String,
         id: String,
@@ -54,9 +63,12 @@ fn key() -> SigningKey {
     SigningKey::from_seed([7; 32])
 }
 
+pub(super) fn signed() -> frostline_ledger::Options {
+    frostline_ledger::Options::signed_by(key())
+}
+
 fn open(ledger: Box<dyn SegmentStore>) -> Result<Ledger, LedgerError> {
-    let options = frostline_ledger::Options::signed_by(key());
-    Ledger::open(ledger, frostline_ledger::Options { create: Create::IfMissing, ..options })
+    Ledger::open(ledger, frostline_ledger::Options { create: Create::IfMissing, ..signed() })
 }
 
 impl Collect {
@@ -92,6 +104,9 @@ impl Write {
             Self::Project { capsule, name, .. } => {
                 validate(store, capsule, &Default::default())?.project(store, name)?;
             }
+            Self::Receive { from, original, name, .. } => {
+                store.receive(&from.version(original)?, name)?;
+            }
             Self::Assign { keys, family } => {
                 return Ok(open(ledger)?.write_with_retry(|writer| {
                     let family = writer.add_family(family, &format!("demo.{family}"))?;
@@ -106,7 +121,11 @@ impl Write {
                 bound.try_for_each(|(key, binding)| writer.split(key, binding.id.family).map(drop))
             })?,
             Self::Join { key, id, content } => open(ledger)?.write_with_retry(|writer| {
-                writer.join(key, writer.find_id(id)?, content.as_ref().map(|it| it.1)).map(drop)
+                let (id, digest) = (writer.find_id(id)?, content.as_ref().map(|it| it.1));
+                match writer.binding(key) {
+                    Some(_) => writer.join(key, id, digest).map(drop),
+                    None => writer.alias(key, id, digest).map(drop),
+                }
             })?,
         }
         Ok(Vec::new())
@@ -130,8 +149,9 @@ impl Write {
             Self::Gc => "sweeps",
             Self::Retain(_) | Self::Release(_) => "retains and releases",
             Self::Project { .. } => "projections",
+            Self::Receive { .. } => "pushes and pulls",
             Self::Assign { .. } => "assignments",
-            Self::Split(_) | Self::Join { .. } => "splits and joins",
+            Self::Split(_) | Self::Join { .. } => "aliases, splits and joins",
         }
     }
 }
