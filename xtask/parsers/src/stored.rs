@@ -2,7 +2,7 @@
 //! them, so that the input reaches the code behind them.
 
 use std::io::Cursor;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use anyhow::{Context, Result};
 use frostline_capsule::{Capsule, Family, PageRequest};
@@ -25,10 +25,14 @@ pub(crate) fn capsule(input: &[u8]) -> Result<()> {
     Ok(())
 }
 
-pub(crate) fn capsules() -> Result<Seeds> {
+fn freeze(store: &Store) -> Result<Vec<u8>> {
     let mut file = Cursor::new(Vec::new());
-    sample::slice(&sample::store())?.freeze(&mut file, Unstable::Allow)?;
-    Ok(vec![file.into_inner()])
+    sample::slice(store)?.freeze(&mut file, Unstable::Allow)?;
+    Ok(file.into_inner())
+}
+
+pub(crate) fn capsules() -> Result<Seeds> {
+    Ok(vec![freeze(&sample::store())?])
 }
 
 /// The name of the object that `[epoch, digest, size, extension]` refers to.
@@ -41,12 +45,42 @@ fn read(object: &Value) -> Result<Bytes> {
     Ok(OBJECTS.read(&name_of(object)?, 0..object[2].as_u64().unwrap_or_default())?)
 }
 
-fn sample_head() -> Result<Value> {
-    Ok(serde_json::from_slice(&OBJECTS.head()?.context("the sample has no head")?.0)?)
+/// The files of the sample that a forgery changes.
+struct Sample {
+    head: Value,
+    manifest: Value,
 }
 
-pub(crate) fn manifests() -> Result<Seeds> {
-    Ok(vec![read(&sample_head()?["head"]["current"]["manifest"])?.into()])
+static SAMPLE: LazyLock<Sample> = LazyLock::new(|| {
+    let parse = || -> Result<_> {
+        let head: Value = serde_json::from_slice(&OBJECTS.head()?.context("it has no head")?.0)?;
+        let manifest = serde_json::from_slice(&read(&head["head"]["current"]["manifest"])?)?;
+        Ok(Sample { head, manifest })
+    };
+    parse().expect("the sample is sound")
+});
+
+/// What can be done with a store. An input's first byte chooses one, so that the fuzzer spends its
+/// time on those that it is getting somewhere with.
+const USES: [fn(&Store) -> Result<()>; 5] = [
+    |store| Ok(store.check().map(drop)?),
+    |store| query(store, "MATCH (a) RETURN a, a.n, a.formula, a.ok"),
+    |store| query(store, "MATCH (a)<-[l]-(b) RETURN l, b"),
+    |store| freeze(store).map(drop),
+    |store| sample::collect_into(store, sample::stream(sample::JOBS[3].as_bytes()), true).map(drop),
+];
+
+fn query(store: &Store, text: &str) -> Result<()> {
+    let prepared = Query::parse(text)?.prepare(&store.current()?, &Default::default())?;
+    Ok(prepared.batches()?.try_for_each(|batch| batch.map(drop))?)
+}
+
+/// Each seed once for each of the [`USES`].
+fn with_each_use(seeds: Seeds) -> Seeds {
+    let choices = 0..USES.len() as u8;
+    choices
+        .flat_map(|choice| seeds.iter().map(move |seed| [&[choice], &seed[..]].concat()))
+        .collect()
 }
 
 /// A copy of the sample's objects, to which more are added.
@@ -67,36 +101,25 @@ impl Forgery {
         Ok(object)
     }
 
-    /// Puts `manifest` at the head, and uses the store in every way.
-    fn try_out(self, manifest: Vec<u8>) -> Result<()> {
-        let mut file = sample_head()?;
+    /// Puts `manifest` at the head, and uses the store as `choice` says.
+    fn try_out(self, manifest: Vec<u8>, choice: u8) -> Result<()> {
+        let mut file = SAMPLE.head.clone();
         file["head"]["current"]["manifest"] = self.add(manifest, "manifest")?;
         file["head"]["versions"]["v1"] = file["head"]["current"].clone();
         file["sha256"] = json!(sha256(file["head"].to_string().as_bytes()));
         _ = self.0.swap_head(None, file.to_string().into())?;
-
-        let store = Store::new(self.0);
-        let generation = store.current()?;
-        let query = |text| -> Result<()> {
-            let prepared = Query::parse(text)?.prepare(&generation, &Default::default())?;
-            Ok(prepared.batches()?.try_for_each(|batch| batch.map(drop))?)
-        };
-        let freeze =
-            || Ok(sample::slice(&store)?.freeze(&mut Cursor::new(Vec::new()), Unstable::Allow)?);
-        let outcomes = [
-            store.check().map(drop).map_err(Into::into),
-            query("MATCH (a) RETURN a, a.n, a.formula, a.ok"),
-            query("MATCH (a)<-[l]-(b) RETURN l, b"),
-            freeze().map(drop),
-            sample::collect_into(&store, sample::stream(sample::JOBS[3].as_bytes()), true)
-                .map(drop),
-        ];
-        outcomes.into_iter().collect()
+        USES[usize::from(choice) % USES.len()](&Store::new(self.0))
     }
 }
 
+/// The input is a choice of use, and a manifest.
 pub(crate) fn manifest(input: &[u8]) -> Result<()> {
-    Forgery::new()?.try_out(input.into())
+    let (choice, manifest) = input.split_first().context("it is empty")?;
+    Forgery::new()?.try_out(manifest.into(), *choice)
+}
+
+pub(crate) fn manifests() -> Result<Seeds> {
+    Ok(with_each_use(vec![read(&SAMPLE.head["head"]["current"]["manifest"])?.into()]))
 }
 
 /// Each `[object, index offset, index length, checksum]` in a manifest.
@@ -111,9 +134,9 @@ fn sheets_in(value: &mut Value) -> Vec<&mut Value> {
     }
 }
 
-/// The input is which sheet to replace, the JSON of its index, a line break, and its data.
+/// The input is a choice of use, which sheet to replace, the JSON of its index, a line break, and its data.
 pub(crate) fn sheet(input: &[u8]) -> Result<()> {
-    let (which, rest) = input.split_first().context("it is empty")?;
+    let ([choice, which], rest) = input.split_first_chunk().context("it is too short")?;
     let end =
         rest.iter().take(1 << 14).position(|byte| *byte == b'\n').context("it has no data")?;
     let (columns, data) = (&rest[..end], &rest[end + 1..]);
@@ -123,12 +146,13 @@ pub(crate) fn sheet(input: &[u8]) -> Result<()> {
     index.extend(columns);
     index.extend(data.chunks(BLOCK_BYTES).flat_map(|block| checksum(block).to_le_bytes()));
 
-    let (forgery, mut manifest) = (Forgery::new()?, serde_json::from_slice(&manifests()?[0])?);
+    let mut manifest = SAMPLE.manifest.clone();
     let sheet =
         sheets_in(&mut manifest).into_iter().nth((*which).into()).context("no such sheet")?;
+    let forgery = Forgery::new()?;
     let object = forgery.add([data, &index].concat(), "arrow")?;
     *sheet = json!([object, data.len(), index.len(), checksum(&index)]);
-    forgery.try_out(manifest.to_string().into())
+    forgery.try_out(manifest.to_string().into(), *choice)
 }
 
 pub(crate) fn sheets() -> Result<Seeds> {
@@ -140,5 +164,6 @@ pub(crate) fn sheets() -> Result<Seeds> {
         Ok([&[which], format!("{}\n", columns.context("it has no index")??).as_bytes(), data]
             .concat())
     };
-    (0..).zip(sheets_in(&mut serde_json::from_slice(&manifests()?[0])?)).map(seed).collect()
+    let seeds: Result<_> = (0..).zip(sheets_in(&mut SAMPLE.manifest.clone())).map(seed).collect();
+    seeds.map(with_each_use)
 }
