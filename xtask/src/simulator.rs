@@ -17,6 +17,8 @@ const SHORT_RUNS: [&str; 4] = [
 
 pub(crate) fn fuzz(arguments: &[String]) -> Result<()> {
     let mut command = released("fuzz", arguments)?;
+    // A campaign frees and takes the same memory all the time, so returning it is wasted work.
+    command.env("MIMALLOC_PURGE_DELAY", "-1");
     let needs_server = arguments.iter().any(|it| it.ends_with("postgres") || it.ends_with("s3"));
     let servers = needs_server.then(Servers::start).transpose()?;
     command.envs(servers.iter().flat_map(Servers::variables)).run()

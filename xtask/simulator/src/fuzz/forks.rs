@@ -32,7 +32,7 @@ impl World<'_> {
         let mut tally = Tally::default();
         let mut other = World::new(Backend::Memory, self.variety, self.describe, &mut tally)?;
         other.take_ledger_of(self)?;
-        (other.sources, other.is_fork) = (self.sources.clone(), true);
+        other.is_fork = true;
         let outcome = self.work_beside(&mut other, random);
         self.tally.add_all(&tally);
         outcome
@@ -46,8 +46,9 @@ impl World<'_> {
     fn work_beside(&mut self, other: &mut World<'_>, random: &mut Random) -> Result<()> {
         let mut taken = Taken { acts: self.ids.acts.len(), ..Taken::default() };
         for _ in 0..random.of([1, 1, 2, 3]) {
-            // Both make up the same keys, and with one seed they begin by doing much the same.
-            other.names = self.names;
+            // Both have the same keys to bind, and with one seed they begin by doing much the same.
+            self.edit(random)?;
+            (other.sources, other.names) = (self.sources.clone(), self.names);
             let seed = random.bits();
             other.extend(random.of([1, 2, 4]), &mut Random::new(seed)).context("in the fork")?;
             let seed = if random.one_in(3) { seed } else { random.bits() };
@@ -67,12 +68,12 @@ impl World<'_> {
             self.adopt_capsules_of(other)?;
             if random.one_in(2) {
                 other.merge(self, &mut Taken::default(), OnClash::Refuse, random)?;
-                return other.collect_all(random).context("after merging back");
+                return other.collect_some(random).context("after merging back");
             }
         }
         if is_accepted {
             other.take_ledger_of(self)?;
-            other.collect_all(random).context("in the fork's store, with the merged ledger")?;
+            other.collect_some(random).context("in the fork's store, with the merged ledger")?;
         }
         Ok(())
     }
@@ -81,27 +82,25 @@ impl World<'_> {
         for _ in 0..steps {
             // Each step has its own seed, so that two copies keep in step though their choices differ.
             let random = &mut Random::new(random.bits());
-            let write = match random.below(8) {
-                0 => Some(self.assignment(random)),
-                1 | 2 => self.split(random),
-                3 | 4 => self.join(random),
-                5 | 6 => {
-                    self.edit(random)?;
-                    self.bind_by_hand(random).map(|()| None)?
+            match random.below(8) {
+                0 => {
+                    let assignment = self.assignment(random);
+                    self.risk(assignment, random)?;
                 }
+                1 | 2 => self.risk(self.split(random), random)?,
+                3 | 4 => self.risk(self.join(random), random)?,
+                5 | 6 => (0..=random.below(3)).try_for_each(|_| self.bind_by_hand(random))?,
                 _ => {
-                    self.edit(random)?;
                     self.settle(random)?;
-                    self.freeze(random).map(|()| None)?
+                    self.freeze(random)?;
                 }
-            };
-            write.map(|write| self.write(&write, None)).transpose()?;
+            }
         }
         Ok(())
     }
 
-    fn collect_all(&mut self, random: &mut Random) -> Result<()> {
-        let collect = self.collect_of(self.sources.clone(), random);
+    fn collect_some(&mut self, random: &mut Random) -> Result<()> {
+        let collect = self.any_collect(random);
         self.write(&Write::Collect(collect), None).map(drop)
     }
 

@@ -100,7 +100,7 @@ impl World<'_> {
         Collect { batch, prune, has_key: true, retain: None, order: random.bits() }
     }
 
-    fn any_collect(&mut self, random: &mut Random) -> Collect {
+    pub(super) fn any_collect(&mut self, random: &mut Random) -> Collect {
         let batch = self.sources.deal(random.of([1, 2, 3]), random).swap_remove(0);
         let mut collect = self.collect_of(batch, random);
         collect.prune |= random.one_in(4);
@@ -166,8 +166,11 @@ impl World<'_> {
     /// Makes `key` an alias of another id that starts with `space`.
     fn alias(&self, key: &str, space: &str, random: &mut Random) -> Option<Write> {
         let own = self.ids.bindings.get(key).map(|it| &it.id);
-        let ids = self.ids.bindings.values().map(|it| &it.id);
-        let id = random.pick(ids.filter(|id| Some(*id) != own && id.starts_with(space)))?.clone();
+        let assigned = self.ids.acts.iter().rev().filter(|it| !it.1.is_alias).map(|it| &it.1.id);
+        let others = assigned.filter(|id| Some(*id) != own && id.starts_with(space));
+        // The newest id is the one that a fork is likeliest to have given to another key.
+        let choices = random.of([1, usize::MAX]);
+        let id = random.pick(others.take(choices))?.clone();
         let entry = self.here.current.as_ref().and_then(|seen| seen.graph.entries.get(&id));
         let content = entry.filter(|_| random.one_in(2)).map(|it| (it.content.clone(), it.digest));
         Some(Write::Join { key: key.into(), id, content })
