@@ -10,7 +10,7 @@ use frostline_segment::{Chain, Checkpoint, Fingerprint, Segment, SegmentStore};
 use crate::index::{Index, Mark};
 use crate::{Act, Binding, CompactId, Family, LedgerError, Witness};
 
-const KEYS_PER_THREAD: usize = 32 * 1024;
+const KEYS_PER_THREAD: usize = 8 * 1024;
 
 /// One snapshot of a ledger, with every segment verified. Lookups take constant time.
 #[derive(Clone, Debug)]
@@ -169,9 +169,12 @@ impl Book {
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let share = keys.len().div_ceil(cores).max(KEYS_PER_THREAD);
         thread::scope(|scope| {
-            for (keys, bindings) in keys.chunks(share).zip(bindings.chunks_mut(share)) {
+            let mut shares = keys.chunks(share).zip(bindings.chunks_mut(share));
+            let own = shares.next();
+            for (keys, bindings) in shares {
                 scope.spawn(|| self.index.find_all(keys, bindings));
             }
+            own.into_iter().for_each(|(keys, bindings)| self.index.find_all(keys, bindings));
         });
         bindings
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::hint::black_box;
 use std::ops::Range;
 
 use foldhash::fast::RandomState;
@@ -17,6 +18,11 @@ const NONE: u32 = u32::MAX;
 
 /// How many keys a bulk lookup takes through each step together, so that their cache misses overlap.
 const BLOCK: usize = 64;
+
+const SPARE_FACTOR: usize = 64;
+const MAX_SPARE_ROWS: usize = 2 << 20;
+/// More than most keys take.
+const AMPLE_KEY_BYTES: usize = 128;
 
 #[derive(Clone, Copy, Debug)]
 struct Row {
@@ -82,15 +88,18 @@ impl Index {
         Mark { rows: self.row_count(), families: self.families.all().len() }
     }
 
+    /// Makes room for `rows` more. Growing by doubling would copy the rows and their keys, and touch
+    /// twice the memory; room that is never used costs only address space.
     pub(crate) fn reserve(&mut self, rows: usize) {
-        self.rows.reserve(rows);
         self.newest.reserve(rows, |slot| widen(slot.hash));
-    }
-
-    /// Growing the text by doubling would copy it, and touch twice the memory.
-    pub(crate) fn reserve_key_bytes(&mut self, bytes: usize) {
-        // Only a hint, which may be far too large.
-        _ = self.keys.try_reserve(bytes);
+        let needed = self.rows.len().saturating_add(rows);
+        if needed > self.rows.capacity() {
+            let spare = needed.saturating_mul(SPARE_FACTOR).min(MAX_SPARE_ROWS.max(needed / 4));
+            let rows = rows.saturating_add(spare);
+            // Both are only hints.
+            _ = self.rows.try_reserve(rows);
+            _ = self.keys.try_reserve(rows.saturating_mul(AMPLE_KEY_BYTES));
+        }
     }
 
     #[inline]
@@ -144,7 +153,20 @@ impl Index {
 
     #[inline]
     pub(crate) fn find<'a>(&self, key: &'a str) -> Found<'a> {
-        let hash = self.hash(key);
+        self.find_hashed(key, self.hash(key))
+    }
+
+    /// Hashes `keys`, and draws their part of the table into the cache with overlapping misses.
+    pub(crate) fn hash_ahead<'k>(&self, keys: impl Iterator<Item = &'k str>) -> Vec<u32> {
+        let hashes: Vec<_> = keys.map(|key| self.hash(key)).collect();
+        for hash in &hashes {
+            black_box(self.newest.find(widen(*hash), |_| true).copied());
+        }
+        hashes
+    }
+
+    #[inline]
+    pub(crate) fn find_hashed<'a>(&self, key: &'a str, hash: u32) -> Found<'a> {
         let slot =
             self.newest.find(widen(hash), |slot| slot.hash == hash && self.key(slot.row) == key);
         Found { key, hash, row: slot.map(|slot| slot.row) }

@@ -144,7 +144,7 @@ impl fmt::Debug for Ledger {
 }
 
 /// Ends the turn however the write ends.
-struct Turn<'a>(&'a mut dyn SegmentStore);
+pub(crate) struct Turn<'a>(pub(crate) &'a mut dyn SegmentStore);
 
 impl Drop for Turn<'_> {
     fn drop(&mut self) {
@@ -152,7 +152,7 @@ impl Drop for Turn<'_> {
     }
 }
 
-fn check(book: &Book, options: &Options) -> Result<(), LedgerError> {
+pub(crate) fn check(book: &Book, options: &Options) -> Result<(), LedgerError> {
     for witness in options.witnesses.iter().filter(|witness| witness.concerns(book)) {
         book.check_witness(witness)?;
     }

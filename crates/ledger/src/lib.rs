@@ -41,6 +41,7 @@ mod load;
 mod merge;
 mod numbers;
 mod options;
+mod stream;
 mod witness;
 mod writer;
 
@@ -56,5 +57,6 @@ pub use frostline_segment::{
 pub use ledger::Ledger;
 pub use merge::{Clash, Difference, Merged, OnClash, merge};
 pub use options::{Create, Options};
+pub use stream::KeyStream;
 pub use witness::{Standing, Witness, WitnessError};
 pub use writer::Writer;

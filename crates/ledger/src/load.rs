@@ -8,8 +8,6 @@ use crate::{Binding, CompactId, Family};
 
 /// The most rows to make room for on the word of subjects that are not verified yet.
 const MAX_RESERVED: u64 = 1 << 24;
-/// More than most keys take. Room that is never used costs only address space.
-const AMPLE_KEY_BYTES: usize = 128;
 
 impl RecordSink for Index {
     fn load(
@@ -26,14 +24,14 @@ impl RecordSink for Index {
         let first_row = self.row_count();
         let rows = (last.end() - 1 - u64::from(first_row)).min(MAX_RESERVED) as usize;
         self.reserve(rows);
-        self.reserve_key_bytes(rows.saturating_mul(AMPLE_KEY_BYTES));
 
         let (mut subjects, mut family) = (subjects.iter().peekable(), None);
         for batch in batches {
-            for (seq, record) in batch.seqs().zip(batch.iter()) {
+            let hashes = self.hash_ahead(batch.iter().map(|record| record.key));
+ for ((seq, record), hash) in batch.seqs().zip(batch.iter()).zip(hashes) {
                 while subjects.next_if(|subject| subject.end() <= seq).is_some() {}
                 let segment = subjects.peek().map_or(last.segment, |subject| subject.segment);
-                self.load_record(record, segment, &mut family)
+                self.load_record(record, hash, segment, &mut family)
                     .map_err(|problem| Damage::in_record(seq, problem))?;
             }
         }
@@ -76,6 +74,7 @@ impl Index {
     fn load_record(
         &mut self,
         record: Record<'_>,
+        hash: u32,
         segment: u64,
         recent: &mut Option<Family>,
     ) -> Result<(), Problem> {
@@ -97,7 +96,7 @@ impl Index {
                 true,
             ),
         };
-        let found = self.find(record.key);
+        let found = self.find_hashed(record.key, hash);
         let had = found.row.map(|row| Some(self.binding(row).id));
         if had != record.supersedes.map(|text| self.families.parse(text)) {
             return Err(Problem::Supersedes(record.key.into()));

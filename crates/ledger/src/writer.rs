@@ -83,9 +83,7 @@ impl<'a> Writer<'a> {
         family: Family,
     ) -> Result<Vec<Binding>, LedgerError> {
         let known = self.bindings_of(keys);
-        let new = known.iter().zip(keys).filter(|(known, _)| known.is_none());
-        self.reserve(new.clone().count());
-        self.book.index.reserve_key_bytes(new.map(|(_, key)| key.as_ref().len()).sum());
+        self.reserve(known.iter().filter(|known| known.is_none()).count());
         let assign = |(known, key): (Option<Binding>, &_)| match known {
             Some(binding) => self.expect_assigned(AsRef::as_ref(key), binding, family),
             None => self.assign(AsRef::as_ref(key), family),

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder};
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, StringArray, UInt64Array};
-use frostline_ledger::{Act, Book, CompactId, LedgerError, Segment};
+use frostline_ledger::{CompactId, Act, Book, CompactId, LedgerError, Segment};
 
-use super::keys::{InputArgs, print_ids, read_while};
+use super::keys::{InputArgs, print_ids};
 use super::open::ReadArgs;
 use crate::error::{CommandError, CommandResult};
 use crate::hints;
@@ -61,19 +61,20 @@ pub(super) struct Log {
 }
 
 pub(super) fn lookup(args: Lookup) -> CommandResult {
-    if !args.keys.is_empty() {
-        return print_known(&args.ledger.read()?, &args.keys);
+    let blocks = args.keys.is_empty().then(|| args.input.read());
+    let book = args.ledger.read()?;
+    let mut ids = vec![known_ids(&book, &args.keys)?];
+    for keys in blocks.into_iter().flatten() {
+        ids.push(known_ids(&book, &keys?.all())?);
     }
-    let (keys, book) = read_while(args.input, || args.ledger.read())?;
-    print_known(&book, &keys.all())
+    print_ids(&book, ids.into_iter().flatten())
 }
 
-fn print_known(book: &Book, keys: &[impl AsRef<str> + Sync]) -> CommandResult {
-    let bindings = book.bindings_of(keys);
-    match bindings.iter().position(Option::is_none) {
-        Some(at) => Err(LedgerError::UnknownKey(keys[at].as_ref().into()).into()),
-        None => print_ids(book, bindings.iter().flatten().map(|binding| binding.id)),
-    }
+fn known_ids(book: &Book, keys: &[impl AsRef<str> + Sync]) -> Result<Vec<CompactId>, LedgerError> {
+    let found = keys.iter().zip(book.bindings_of(keys));
+    found
+        .map(|(key, it)| Ok(it.ok_or_else(|| LedgerError::UnknownKey(key.as_ref().into()))?.id))
+        .collect()
 }
 
 pub(super) fn bindings(args: Bindings) -> CommandResult {

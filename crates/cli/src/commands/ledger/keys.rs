@@ -1,14 +1,16 @@
 //! Keys on stdin and ids on stdout, one a line.
 
-use std::io::{self, IsTerminal, Read, Write};
+use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::ops::Range;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use frostline_ledger::{Book, CompactId};
 
 use crate::error::{CommandError, CommandResult, Context};
 use crate::ui;
 
-const BUFFER_BYTES: usize = 256 << 10;
+const INPUT_BYTES: usize = 2 << 20;
+const OUTPUT_BYTES: usize = 256 << 10;
 
 #[derive(Clone, Copy, clap::Args)]
 pub(super) struct InputArgs {
@@ -18,7 +20,7 @@ pub(super) struct InputArgs {
     json: bool,
 }
 
-/// The keys of stdin, in one buffer.
+/// Some consecutive keys, in one buffer.
 pub(super) struct Keys {
     text: String,
     ranges: Vec<Range<usize>>,
@@ -31,62 +33,104 @@ impl Keys {
 }
 
 impl InputArgs {
-    pub(super) fn read(self) -> CommandResult<Keys> {
+    /// The keys of stdin, read a little ahead on a thread that nothing waits for.
+    pub(super) fn read(self) -> Receiver<CommandResult<Keys>> {
         if io::stdin().is_terminal() {
             ui::note("Reading keys from the terminal, one a line. End with Ctrl-D.");
         }
-        let mut bytes = Vec::new();
-        io::stdin().read_to_end(&mut bytes).context(|| "cannot read stdin")?;
-        let text = String::from_utf8(bytes).map_err(|error| {
-            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-            let line = memchr::memchr_iter(b'\n', valid).count() + 1;
-            CommandError::new(format!("line {line} of stdin is not UTF-8"))
-                .hint("Save the keys as UTF-8.")
-        })?;
-        let keys = Keys { ranges: lines(&text), text };
-        if self.json { decode(&keys) } else { check_plain(&keys).map(|()| keys) }
+        let (sender, blocks) = sync_channel(1);
+        std::thread::spawn(move || {
+            let mut reader = KeyReader::new(io::stdin().lock(), self.json);
+            std::iter::from_fn(|| reader.next().transpose()).try_for_each(|keys| sender.send(keys))
+        });
+        blocks
     }
 }
 
-/// The lines without their endings, a byte-order mark, or empty lines at the end.
-fn lines(text: &str) -> Vec<Range<usize>> {
-    let mut start = text.len() - text.strip_prefix('\u{feff}').unwrap_or(text).len();
-    let body = text.trim_end_matches(['\r', '\n']).as_bytes();
-    let ends = memchr::memchr_iter(b'\n', body).chain((start < body.len()).then_some(body.len()));
-    ends.map(|end| {
-        let line = start..end - usize::from(body[start..end].ends_with(b"\r"));
-        start = end + 1;
-        line
-    })
-    .collect()
+struct KeyReader<R> {
+    /// `None` after the end of the input: a terminal would wait for more.
+    input: Option<R>,
+    json: bool,
+    lines_read: u64,
+    /// Empty lines may only end the input.
+    first_empty: Option<u64>,
+}
+
+impl<R: BufRead> KeyReader<R> {
+    fn new(input: R, json: bool) -> Self {
+        Self { input: Some(input), json, lines_read: 0, first_empty: None }
+    }
+
+    fn next(&mut self) -> CommandResult<Option<Keys>> {
+        let Some(bytes) = self.whole_lines().context(|| "cannot read stdin")? else {
+            return Ok(None);
+        };
+        let first_line = self.lines_read + 1;
+        let text = String::from_utf8(bytes).map_err(|error| {
+            let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+            let line = first_line + memchr::memchr_iter(b'\n', valid).count() as u64;
+            CommandError::new(format!("line {line} of stdin is not UTF-8"))
+                .hint("Save the keys as UTF-8.")
+        })?;
+        let keys = Keys { ranges: self.split(&text)?, text };
+        let checked = match self.json {
+            true => decode(&keys, first_line),
+            false => check_plain(&keys, first_line).map(|()| keys),
+        };
+        checked.map(Some)
+    }
+
+    fn whole_lines(&mut self) -> io::Result<Option<Vec<u8>>> {
+        let Some(mut input) = self.input.take() else { return Ok(None) };
+        let mut bytes = Vec::with_capacity(INPUT_BYTES + INPUT_BYTES / 64);
+        if input.by_ref().take(INPUT_BYTES as u64).read_to_end(&mut bytes)? == INPUT_BYTES {
+            input.read_until(b'\n', &mut bytes)?;
+            self.input = Some(input);
+        }
+        Ok(Some(bytes))
+    }
+
+    /// The lines without their endings, a byte-order mark, or empty lines at the end.
+    fn split(&mut self, text: &str) -> CommandResult<Vec<Range<usize>>> {
+        let has_mark = self.lines_read == 0 && text.starts_with('\u{feff}');
+        let (mut start, mut lines) = (if has_mark { 3 } else { 0 }, Vec::new());
+        let unended = (!text.ends_with('\n')).then_some(text.len());
+        for end in memchr::memchr_iter(b'\n', text.as_bytes()).chain(unended) {
+            let line = start..end - usize::from(text.as_bytes()[start..end].ends_with(b"\r"));
+            (start, self.lines_read) = (end + 1, self.lines_read + 1);
+            match self.first_empty {
+                _ if line.is_empty() => _ = self.first_empty.get_or_insert(self.lines_read),
+                Some(empty) => return Err(slip(empty, "is empty")),
+                None => lines.push(line),
+            }
+        }
+        Ok(lines)
+    }
 }
 
 /// A key is compared exactly and bound for good, so what may be a slip is refused, not tidied.
-fn check_plain(keys: &Keys) -> CommandResult {
+fn check_plain(keys: &Keys, first_line: u64) -> CommandResult {
     let is_invisible = |c: char| c.is_whitespace() || c == '\u{feff}';
     let may_hold_breaks = memchr::memchr2(b'\r', 0, keys.text.as_bytes()).is_some();
-    for (number, range) in (1u64..).zip(&keys.ranges) {
+    for (number, range) in (first_line..).zip(&keys.ranges) {
         let key = &keys.text[range.clone()];
-        let fault = if key.is_empty() {
-            "is empty"
-        } else if key.starts_with(is_invisible) || key.ends_with(is_invisible) {
-            "begins or ends with white space"
+        if key.starts_with(is_invisible) || key.ends_with(is_invisible) {
+            return Err(slip(number, "begins or ends with white space"));
         } else if may_hold_breaks && key.contains(['\r', '\0']) {
-            "holds a carriage return or a NUL"
-        } else {
-            continue;
-        };
-        let error = CommandError::new(format!("line {number} of stdin {fault}"));
-        return Err(error.hint(
-            "Correct it. If that is the key, write each key as a JSON string and add --json.",
-        ));
+            return Err(slip(number, "holds a carriage return or a NUL"));
+        }
     }
     Ok(())
 }
 
-fn decode(lines: &Keys) -> CommandResult<Keys> {
+fn slip(line: u64, fault: &str) -> CommandError {
+    CommandError::new(format!("line {line} of stdin {fault}"))
+        .hint("Correct it. If that is the key, write each key as a JSON string and add --json.")
+}
+
+fn decode(lines: &Keys, first_line: u64) -> CommandResult<Keys> {
     let mut keys = Keys { text: String::with_capacity(lines.text.len()), ranges: Vec::new() };
-    for (number, line) in (1u64..).zip(lines.all()) {
+    for (number, line) in (first_line..).zip(lines.all()) {
         let key: String = serde_json::from_str(line)
             .context(|| format!("line {number} of stdin is no JSON string"))?;
         keys.ranges.push(keys.text.len()..keys.text.len() + key.len());
@@ -100,20 +144,10 @@ pub(super) fn print_ids(book: &Book, ids: impl IntoIterator<Item = CompactId>) -
     for id in ids {
         book.space(id.family).push_id(id.number, &mut text);
         text.push('\n');
-        if text.len() >= BUFFER_BYTES {
+        if text.len() >= OUTPUT_BYTES {
             ui::Stdout.write_all(text.as_bytes())?;
             text.clear();
         }
     }
     Ok(ui::Stdout.write_all(text.as_bytes())?)
-}
-
-/// Runs `open` while stdin is being read. If it fails, stdin is not waited for.
-pub(super) fn read_while<T>(
-    input: InputArgs,
-    open: impl FnOnce() -> CommandResult<T>,
-) -> CommandResult<(Keys, T)> {
-    let reader = std::thread::spawn(move || input.read());
-    let opened = open()?;
-    Ok((reader.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?, opened))
 }

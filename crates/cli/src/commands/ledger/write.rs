@@ -1,8 +1,10 @@
 //! The `ledger` commands that add to a ledger.
 
+use std::cell::OnceCell;
+
 use frostline_ledger::{Binding, CompactId, Create, Digest, Ledger, LedgerError, Options, Writer};
 
-use super::keys::{InputArgs, print_ids, read_while};
+use super::keys::{InputArgs, print_ids};
 use super::open::WriteArgs;
 use crate::error::{CommandError, CommandResult};
 use crate::ui;
@@ -132,12 +134,17 @@ pub(super) fn add_family(args: AddFamily) -> CommandResult {
 }
 
 pub(super) fn assign(args: Assign) -> CommandResult {
-    let (keys, mut ledger) = read_while(args.input, || args.ledger.open())?;
-    let (keys, progress) = (keys.all(), ui::progress("Assigning"));
-    let bindings =
-        ledger.write_with_retry(|writer| writer.assign_all(&keys, writer.family(&args.family)?))?;
-    drop(progress);
-    print_ids(ledger.book(), bindings.iter().map(|binding| binding.id))
+    let (blocks, mut ledger) = (args.input.read(), args.ledger.open()?);
+    // A spinner would draw over keys that are being typed, so it waits for the first of them.
+    let progress = OnceCell::new();
+    let ids = ledger.assign_stream(&args.family, |stream| {
+        blocks.into_iter().try_for_each(|keys| -> CommandResult {
+            progress.get_or_init(|| ui::progress("Assigning"));
+            Ok(stream.push(&keys?.all())?)
+        })
+    })?;
+    progress.get().inspect(|bar| bar.finish_and_clear());
+    print_ids(ledger.book(), ids)
 }
 
 pub(super) fn alias(Alias { sharing: args }: Alias) -> CommandResult {
