@@ -285,3 +285,18 @@ fn a_store_and_a_capsule_expose_a_rollback_and_a_renumbering() {
     ];
     assert_snapshot!(rolled_back + &renumbered + &transcript(&sandbox, &capsules));
 }
+
+#[test]
+fn long_input_keeps_its_order_and_its_line_numbers() {
+    let (sandbox, count) = (started(), 5000);
+    let keys: String = (0..count).map(|number| format!("w:{number:0>998}\r\n")).collect();
+    let ids: String = (0..count).map(|number| format!("demo.runs-1-{}\n", number + 2)).collect();
+    let blank = "\n".repeat(3 << 20);
+    for (end, fault) in [(" w:b", "begins or ends"), (&format!("{blank}w:b"), "is empty")] {
+        let refused = assign(&sandbox, format!("{keys}{end}")).to_string();
+        assert!(refused.contains(&format!("line 5001 of stdin {fault}")), "{refused}");
+    }
+    assert_eq!(assign(&sandbox, "w:a").ok().stdout, "demo.runs-1-1\n");
+    assert!(assign(&sandbox, format!("\u{feff}{keys}{blank}")).ok().stdout == ids);
+    assert!(sandbox.command("ledger lookup s.ids.sqlite").stdin(keys).run().ok().stdout == ids);
+}

@@ -60,6 +60,9 @@ fn an_old_revision_is_shown_until_nothing_keeps_it() {
     let show = || sandbox.run(&format!("show {cited} --store store --json"));
     sandbox.run("gc --store store").ok();
     assert_eq!(show().ok().rows()[0]["properties"]["ev"], 1.8);
+    let upper =
+        sandbox.run("resolve oxides.records-1-5@4728F85A --store store --format jsonl").ok();
+    assert_eq!(upper.column("fate"), ["live"]);
 
     sandbox.run("version release paper --store store").ok();
     let would = sandbox.run("gc --store store --dry-run").ok().stdout;

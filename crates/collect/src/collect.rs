@@ -36,11 +36,12 @@ pub fn collect(
         || Gathered::read(sources, options),
         || ledger.map(|ledger| ledger.open(store, &head, options)).transpose(),
     );
-    let (gathered, mut ledger) = (gathered?, ledger?);
+    let (mut gathered, mut ledger) = (gathered?, ledger?);
+    let indexes = gathered.take_indexes();
 
     let run = Run { store, options, gathered: &gathered, is_signed, as_of };
     thread::scope(|scope| {
-        let reading = Some(scope.spawn(|| gathered.read_links()));
+        let reading = Some(scope.spawn(|| gathered.read_links(indexes)));
         let mut links = Deferred { reading, links: Links::new() };
         let mut written = LedgerReport::default();
         loop {

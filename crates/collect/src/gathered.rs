@@ -18,7 +18,7 @@ use crate::ontologies::read_ontology;
 use crate::options::{Options, Stability};
 use crate::source::Source;
 use crate::source_file::SourceFile;
-use crate::tables::{EntryBatch, EntryRows, LinkRows, Manifest};
+use crate::tables::{EntryBatch, EntryRows, LinkRows, Manifest, RowIndexes};
 use crate::{httk, stream};
 
 const JOBS_PER_BATCH: usize = 4096;
@@ -85,9 +85,15 @@ impl Gathered {
         Ok(gathered)
     }
 
+    /// What only [`Self::read_links`] needs, and frees.
+    pub(crate) fn take_indexes(&mut self) -> Vec<RowIndexes> {
+        self.tables.iter_mut().map(|tables| std::mem::take(&mut tables.rows.indexes)).collect()
+    }
+
     /// The second step of reading, which need not be waited for until ids are allocated.
-    pub(crate) fn read_links(&self) -> Result<Links, CollectError> {
-        self.tables.iter().map(|tables| Ok(tables.manifest.read_links(&tables.rows)?)).collect()
+    pub(crate) fn read_links(&self, indexes: Vec<RowIndexes>) -> Result<Links, CollectError> {
+        let all = self.tables.iter().zip(indexes);
+        all.map(|(tables, indexes)| Ok(tables.manifest.read_links_by(&indexes)?)).collect()
     }
 
     pub(crate) fn len(&self) -> usize {

@@ -152,6 +152,15 @@ impl<Reason> Default for KeyList<Reason> {
 }
 
 impl<Reason: Copy + PartialEq> KeyList<Reason> {
+    /// Makes room for `keys` and their ids, so that listing them copies nothing.
+    pub(crate) fn reserve<'k>(&mut self, keys: impl Iterator<Item = &'k str>) {
+        const AMPLE_ID_BYTES: usize = 48;
+        let (count, bytes) =
+            keys.fold((0, 0), |(count, bytes), key| (count + 1, bytes + key.len()));
+        self.rows.reserve(count);
+        self.text.reserve(bytes + count * AMPLE_ID_BYTES);
+    }
+
     /// `other` is empty where there is none.
     pub(crate) fn push(&mut self, reason: Reason, key: &str, id: &str, other: &str) {
         self.rows.push((reason, self.text.len(), [key, id, other].map(|it| it.len() as u32)));

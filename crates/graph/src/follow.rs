@@ -29,22 +29,33 @@ pub trait Follow: Sync {
         budget: &Budget,
         pick: impl Fn(Node, Link, Node) -> Option<T> + Sync,
     ) -> Result<Vec<T>, GraphError> {
+        let blocks = self.gather_blocks(nodes, budget, pick)?;
+        let mut all = Vec::with_capacity(blocks.iter().map(Vec::len).sum());
+        blocks.into_iter().for_each(|block| all.extend(block));
+        Ok(all)
+    }
+
+    /// [`Self::gather`] in consecutive pieces, which spares a copy.
+    fn gather_blocks<T: Send>(
+        &self,
+        nodes: &[Node],
+        budget: &Budget,
+        pick: impl Fn(Node, Link, Node) -> Option<T> + Sync,
+    ) -> Result<Vec<Vec<T>>, GraphError> {
         self.prefetch(nodes.iter().copied())?;
         let gather_block = |nodes: &[Node]| {
             let (mut picked, mut read) = (Vec::new(), 0);
             for &node in nodes {
                 read += self.for_each(node, |link, far| picked.extend(pick(node, link, far)))?;
             }
+            picked.shrink_to_fit();
             budget.decode(read)?;
             budget.keep::<T>(picked.len()).map(|()| picked)
         };
         if nodes.len() <= BLOCK {
-            return gather_block(nodes);
+            return Ok(vec![gather_block(nodes)?]);
         }
-        let blocks: Vec<_> = nodes.par_chunks(BLOCK).map(gather_block).collect::<Result<_, _>>()?;
-        let mut all = Vec::with_capacity(blocks.iter().map(Vec::len).sum());
-        blocks.into_iter().for_each(|block| all.extend(block));
-        Ok(all)
+        nodes.par_chunks(BLOCK).map(gather_block).collect()
     }
 }
 

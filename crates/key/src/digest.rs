@@ -26,13 +26,20 @@ impl Digest {
         }
         hex
     }
+
+    /// Whether the digest's spelling begins with `digits`, in either case.
+    pub fn begins_with(&self, digits: &str) -> bool {
+        self.hex()
+            .get(..digits.len())
+            .is_some_and(|own| own.eq_ignore_ascii_case(digits.as_bytes()))
+    }
 }
 
 /// Splits `<id>@<digest>`, the name of one revision. The digest may be cut to four digits or more.
 ///
 /// An id can look like that itself, so look the whole text up first.
 pub fn split_revision(text: &str) -> Option<(&str, &str)> {
-    let is_hex = |digit| matches!(digit, b'0'..=b'9' | b'a'..=b'f');
+    let is_hex = |digit: u8| digit.is_ascii_hexdigit();
     text.rsplit_once('@')
         .filter(|(_, digest)| (4..=64).contains(&digest.len()) && digest.bytes().all(is_hex))
 }

@@ -11,11 +11,17 @@ fn escape_of(byte: u8) -> Option<&'static str> {
     }
 }
 
+/// Whether [`push_escaped`] would change `text`. With no early exit, it is one vectorised pass.
+#[inline]
+pub fn needs_escapes(text: &[u8]) -> bool {
+    text.iter()
+        .fold(false, |found, byte| found | (*byte == b'%') | (*byte == b':') | (*byte == b'|'))
+}
+
 /// Appends `text` as a key spells it: with `%`, `:` and `|` percent-encoded.
 #[inline]
 pub fn push_escaped(out: &mut String, text: &str) {
-    // No early exit, so that the common case of nothing to escape is one vectorised pass.
-    if !text.bytes().fold(false, |found, byte| found | matches!(byte, b'%' | b':' | b'|')) {
+    if !needs_escapes(text.as_bytes()) {
         return out.push_str(text);
     }
     let mut start = 0;
@@ -31,7 +37,7 @@ pub fn push_escaped(out: &mut String, text: &str) {
 
 /// The inverse of [`push_escaped`]; `None` for text that it cannot have written.
 pub(crate) fn unescape(text: &str) -> Option<Cow<'_, str>> {
-    if !text.contains(['%', ':', '|']) {
+    if !needs_escapes(text.as_bytes()) {
         return Some(text.into());
     }
     let plain = text.replace("%3A", ":").replace("%7C", "|").replace("%25", "%");

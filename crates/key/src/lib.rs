@@ -27,7 +27,7 @@ mod source_key;
 
 pub use anchor::{Anchoring, JobIdentity, UnstableIdentity};
 pub use digest::{Digest, DigestError, split_revision};
-pub use escape::push_escaped;
+pub use escape::{needs_escapes, push_escaped};
 pub use id::{Id, IdError, IdParts, Space, check_base, check_series, compare_ids};
 pub use link_id::{LinkEnd, LinkId, push_link_id};
 pub use source_key::{KeyError, KeyParts, MAX_KEY_BYTES, RowKeys, SourceKey};

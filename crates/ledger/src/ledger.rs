@@ -50,11 +50,6 @@ impl Ledger {
         &self.book
     }
 
-    /// Closes the ledger and keeps its [`Book`].
-    pub fn into_book(self) -> Book {
-        self.book
-    }
-
     /// What each write checks the ledger against.
     pub fn witnesses(&self) -> impl Iterator<Item = &Witness> {
         self.options.witnesses.iter().filter(|witness| witness.concerns(&self.book))

@@ -28,7 +28,7 @@ impl RecordSink for Index {
         let (mut subjects, mut family) = (subjects.iter().peekable(), None);
         for batch in batches {
             let hashes = self.hash_ahead(batch.iter().map(|record| record.key));
- for ((seq, record), hash) in batch.seqs().zip(batch.iter()).zip(hashes) {
+            for ((seq, record), hash) in batch.seqs().zip(batch.iter()).zip(hashes) {
                 while subjects.next_if(|subject| subject.end() <= seq).is_some() {}
                 let segment = subjects.peek().map_or(last.segment, |subject| subject.segment);
                 self.load_record(record, hash, segment, &mut family)

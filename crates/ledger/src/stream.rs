@@ -58,12 +58,12 @@ impl Ledger {
         let mut stream = KeyStream { writer: Writer::new(book), family, numbers: Vec::new() };
         feed(&mut stream)?;
         let outcome = stream.commit(store, options);
-        let KeyStream { writer, mut numbers, .. } = stream;
+        let mut numbers = std::mem::take(&mut stream.numbers);
         if outcome.as_ref().is_err_and(LedgerError::is_passing) {
             // Each number is its own key's, so the keys can be had back for an ordinary write.
-            let owners = numbers.iter().filter_map(|number| writer.owner(id(*number)));
+            let owners = numbers.iter().filter_map(|number| stream.writer.owner(id(*number)));
             let keys: Vec<_> = owners.map(str::to_owned).collect();
-            drop(writer);
+            drop(stream);
             let bindings = self.write_with_retry(|writer| writer.assign_all(&keys, family))?;
             numbers = bindings.iter().map(|binding| binding.id.number).collect();
         } else {

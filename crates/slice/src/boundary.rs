@@ -1,10 +1,13 @@
 //! What lies just outside the members.
 
-use frostline_graph::{Budget, Follow, NodeSet, Route, Way};
+use frostline_graph::{Budget, Follow, NodeSet, RankedSet, Route, Way};
 use frostline_store::{Generation, Link, Node};
+use rayon::prelude::*;
 
 use crate::SliceError;
 use crate::objects::Pick;
+
+const ENTRIES_PER_THREAD: usize = 1 << 15;
 
 /// An entry that is no member, with the least of its links to active entries, and their number.
 #[derive(Clone, Copy, Debug)]
@@ -32,38 +35,59 @@ impl Boundary {
     ) -> Result<Self, SliceError> {
         let active: Vec<_> = active.iter().map(|pick| pick.object).collect();
         let is_active: NodeSet = active.iter().copied().collect();
-        let mut links =
-            Route::new(generation, Way::Both).gather(&active, budget, |near, link, far| {
-                // A link between active entries is met twice, and kept at its source.
-                let is_repeat = near != link.from && is_active.contains(far);
-                (!members.contains(far) || !is_repeat && !is_member(link)).then_some(link)
-            })?;
+        let route = Route::new(generation, Way::Both);
+        let found = route.gather_blocks(&active, budget, |near, link, far| {
+            // A link between active entries is met twice, and kept at its source.
+            let is_repeat = near != link.from && is_active.contains(far);
+            (!members.contains(far) || !is_repeat && !is_member(link)).then_some((link, far))
+        })?;
 
-        let outside_end =
-            |link: &Link| [link.from, link.to].into_iter().find(|end| !members.contains(*end));
-        let outside = links.iter().filter_map(outside_end).collect::<NodeSet>().ranked();
-        budget.keep::<Outsider>(outside.len())?;
-        // By rank, the place of the least link and the number of links. Small, since access is random.
-        let mut tallies = vec![(0_u32, 0_u32); outside.len()];
-        for (link, at) in links.iter().zip(0..) {
-            let Some(rank) = outside_end(link).and_then(|node| outside.rank(node)) else {
-                continue;
-            };
-            let (least, count) = &mut tallies[rank];
-            if *count == 0 || *link < links[*least as usize] {
-                *least = at;
-            }
-            *count += 1;
+        let (mut outside, mut links) = (NodeSet::default(), Vec::new());
+        for &(link, far) in found.iter().flatten() {
+            if members.contains(far) { links.push(link) } else { _ = outside.insert(far) }
         }
-        let outsider = |(node, (least, count)): (Node, (u32, u32))| Outsider {
-            node,
-            via: links[least as usize],
-            links: count,
-        };
-        let entries = outside.set().iter().zip(tallies).map(outsider).collect();
-        links.retain(|link| outside_end(link).is_none());
         links.sort();
         links.shrink_to_fit();
-        Ok(Self { entries, links })
+        let outside = outside.ranked();
+        budget.keep::<Outsider>(outside.len())?;
+        Ok(Self { entries: tally(&outside, &found), links })
     }
+}
+
+/// The entries `outside`, each with what `found` has of its links.
+fn tally(outside: &RankedSet, found: &[Vec<(Link, Node)>]) -> Vec<Outsider> {
+    let Some(&(any, _)) = found.iter().flatten().next() else { return Vec::new() };
+    // No entry has this index, so every real link is less.
+    let via = Link { from: Node::from_index(u32::MAX as usize), ..any };
+    let mut entries = Vec::with_capacity(outside.len());
+    entries.extend(outside.set().iter().map(|node| Outsider { node, via, links: 0 }));
+    let fill = |part: &mut [Outsider]| {
+        let [first, ..] = *part else { return };
+        let (nodes, first) = (first.node..=part[part.len() - 1].node, outside.rank(first.node));
+        let mut own = Vec::new();
+        for block in found {
+            own.clear();
+            own.extend(
+                block
+                    .iter()
+                    .filter(|(_, far)| nodes.contains(far))
+                    .filter_map(|(link, far)| Some((outside.rank(*far)? - first?, *link))),
+            );
+            // Counting first, with no branch on what is read, lets the cache misses overlap.
+            own.iter().for_each(|(at, _)| part[*at].links += 1);
+            for &(at, link) in &own {
+                let entry = &mut part[at];
+                if link < entry.via {
+                    entry.via = link;
+                }
+            }
+        }
+    };
+    if entries.len() <= ENTRIES_PER_THREAD {
+        fill(&mut entries);
+    } else {
+        let share = entries.len().div_ceil(rayon::current_num_threads());
+        entries.par_chunks_mut(share.max(ENTRIES_PER_THREAD)).for_each(fill);
+    }
+    entries
 }

@@ -20,6 +20,7 @@ mod git;
 mod lock;
 mod paths;
 mod read;
+mod records;
 mod schema;
 mod store;
 mod write;

@@ -162,7 +162,9 @@ impl<'a> Content<'a> {
 #[derive(Clone, Debug, Default)]
 pub struct LinkBatch {
     pub(crate) types: Dictionary<String>,
-    pub(crate) type_numbers: Vec<u32>,
+    rows: usize,
+    /// Empty for as long as all the links have one type.
+    type_numbers: Vec<u32>,
     pub(crate) discriminators: Strings,
     pub(crate) properties: Strings,
 }
@@ -181,8 +183,12 @@ impl LinkBatch {
         discriminator: &str,
         properties: Properties<'_>,
     ) -> usize {
-        let row = self.len();
-        self.type_numbers.push(self.types.number(link_type));
+        let (row, type_number) = (self.rows, self.types.number(link_type));
+        self.rows += 1;
+        if self.types.values.len() > 1 {
+            self.type_numbers.resize(row, 0);
+            self.type_numbers.push(type_number);
+        }
         self.discriminators.set(row, discriminator.as_bytes());
         self.properties.set(row, properties.0);
         row
@@ -190,17 +196,22 @@ impl LinkBatch {
 
     /// The number of rows.
     pub fn len(&self) -> usize {
-        self.type_numbers.len()
+        self.rows
     }
 
     /// Whether there are no rows.
     pub fn is_empty(&self) -> bool {
-        self.type_numbers.is_empty()
+        self.rows == 0
     }
 
     /// The type of the link in `row`.
     pub fn link_type(&self, row: usize) -> &str {
-        &self.types.values[self.type_numbers[row] as usize]
+        &self.types.values[self.type_number(row)]
+    }
+
+    #[inline]
+    pub(crate) fn type_number(&self, row: usize) -> usize {
+        self.type_numbers.get(row).map_or(0, |number| *number as usize)
     }
 
     /// The discriminator of the link in `row`.

@@ -58,7 +58,7 @@ impl Resolution {
     }
 
     fn present(id: &str, digest: Digest, is_first: bool, cited: Option<&str>) -> Self {
-        let is_same = cited.map_or(is_first, |cited| digest.hex().starts_with(cited.as_bytes()));
+        let is_same = cited.map_or(is_first, |cited| digest.begins_with(cited));
         let fate = if is_same { Fate::Live } else { Fate::Revised };
         Self { fate, now: Some(id.into()), digest: Some(digest) }
     }

@@ -19,6 +19,8 @@ pub(crate) struct Changes {
 pub(super) fn list(placement: &Placement<'_>) -> Result<Changes, StoreError> {
     let spots = placement.spots;
     let mut listed = Changes { reminted: find_reminted(placement)?, ..Changes::default() };
+    let new = placement.items.list.iter().filter(|item| item.stored.is_none());
+    listed.changes.reserve(new.map(|item| item.key));
     let (mut id, mut other) = (String::new(), String::new());
     for group in placement.groups() {
         let founder = founder(group);

@@ -22,6 +22,7 @@ pub(super) fn place_public<'a>(
     registry: &Registry<'_, '_>,
     gathered: &Gathered,
 ) -> Result<(), CollectError> {
+    spots.reserve_public(items.public.len());
     for &(position, id) in &items.public {
         let item = &mut items.list[position];
         if IdParts::parse(id).is_some_and(|parts| registry.could_issue(parts)) {

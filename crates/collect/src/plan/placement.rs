@@ -30,7 +30,8 @@ pub(super) struct Found {
 impl<'a> Placement<'a> {
     pub(super) fn new(items: &'a Items<'a>, spots: &'a Spots<'a>, survey: &'a Survey) -> Self {
         let placed = items.list.iter().zip(0..).filter_map(|(item, at)| Some((item.spot?, at)));
-        let mut order: Vec<_> = placed.collect();
+        let mut order = Vec::with_capacity(items.list.len());
+        order.extend(placed);
         order.sort();
         let mut shared = vec![false; items.list.len()];
         for group in order.chunk_by(|a, b| a.0 == b.0).filter(|group| group.len() > 1) {

@@ -138,7 +138,7 @@ pub(super) fn mint_rest(items: &mut Items<'_>, space: u32, spots: &Spots<'_>) ->
 /// The wanted items that have no id yet, in the order in which httk numbers them: rows and plain
 /// outputs, then each job's products and its run. Carried keys follow the sources' own.
 fn numbering_order(items: &Items<'_>, wanted: impl Fn(&Item<'_>) -> bool) -> Vec<usize> {
-    let (mut order, mut later) = (Vec::new(), Vec::new());
+    let (mut order, mut later) = (Vec::with_capacity(items.list.len()), Vec::new());
     for (position, item) in items.list.iter().enumerate() {
         if item.spot.is_none() && wanted(item) {
             let is_first = matches!(item.note.kind(), Kind::Row | Kind::Output);

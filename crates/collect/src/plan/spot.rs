@@ -50,6 +50,15 @@ impl<'a> Spots<'a> {
         }) as u32
     }
 
+    pub(super) fn reserve_public(&mut self, ids: usize) {
+        self.public.reserve(ids);
+        self.public_numbers.reserve(ids);
+    }
+
+    pub(super) fn new_public_count(&self) -> usize {
+        self.public.len()
+    }
+
     pub(super) fn public(&mut self, id: &'a str) -> Result<Spot, StoreError> {
         if let Some(node) = self.base.find(id)?
             && self.base.id_kind(node) == IdKind::Public

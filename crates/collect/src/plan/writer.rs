@@ -62,6 +62,10 @@ impl<'a> Writer<'a> {
                 same_record && stored.same_content && !lost_a_key.contains(stored.node)
             })
         };
+        let changed = placement.items.list.iter().filter(|item| !is_as_stored(item));
+        let (count, bytes) = changed
+            .fold((0, 0), |(count, bytes), it| (count + 1, bytes + it.key.len() + it.note.0.len()));
+        self.draft.reserve(count, bytes, self.spots.new_public_count());
         let mut places = vec![Place::NOWHERE; placement.items.list.len()];
         for group in placement.groups() {
             let place = self.place(group.spot())?;

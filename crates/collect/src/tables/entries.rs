@@ -23,7 +23,7 @@ impl Manifest {
             })
         };
         let tables: Vec<_> = self.entries.par_iter().with_max_len(1).map(read).collect();
-        let mut rows = EntryRows { batches: Vec::new(), indexes: Vec::new() };
+        let mut rows = EntryRows { batches: Vec::new(), indexes: Default::default() };
         for batches in tables {
             for mut batch in batches?.into_iter().filter(|batch| !batch.is_empty()) {
                 if rows.len() + batch.len() > MAX_ROWS as usize {
@@ -36,7 +36,7 @@ impl Manifest {
         }
         let targets = (0..self.targets.len()).into_par_iter();
         let indexes: Vec<_> = targets.map(|target| self.index(&rows, target)).collect();
-        rows.indexes = indexes.into_iter().collect::<Result<_, _>>()?;
+        rows.indexes.0 = indexes.into_iter().collect::<Result<_, _>>()?;
         rows.batches.iter_mut().for_each(|batch| batch.matched = Vec::new());
         Ok(rows)
     }

@@ -66,13 +66,23 @@ impl KeyIndex {
             for (slot, &(_, hash)) in slots.iter_mut().zip(&group) {
                 *slot = self.slot(hash);
             }
+            for (slot, &(_, hash)) in slots.iter_mut().zip(&group) {
+                let mut at = hash;
+                while *slot != 0 && *slot ^ hash > OFFSET {
+                    at = at.wrapping_add(1);
+                    *slot = self.slot(at);
+                }
+            }
             let loaded = slots.iter().zip(&group).fold(0, |all, (slot, (key, _))| {
                 let start = (slot & OFFSET) as usize;
                 let byte = |at| self.records.get(at).copied().unwrap_or(0);
                 all | byte(start) | byte(start + RECORD_HEAD + key.len() - 1)
             });
             std::hint::black_box(loaded);
-            rows.extend(group.iter().map(|&(key, hash)| self.probe(key, hash).ok()));
+            rows.extend(slots.iter().zip(&group).map(|(&slot, &(key, hash))| match slot {
+                0 => None,
+                _ => self.row_of(slot, key).or_else(|| self.probe(key, hash).ok()),
+            }));
         }
     }
 
@@ -99,15 +109,20 @@ impl KeyIndex {
                 return Err(at);
             }
             if slot ^ hash <= OFFSET
-                && let Some((head, rest)) =
-                    self.records[(slot & OFFSET) as usize..].split_first_chunk()
-                && let head = u64::from_le_bytes(*head)
-                && rest[..(head >> 32) as usize] == *key.as_bytes()
+                && let Some(row) = self.row_of(slot, key)
             {
-                return Ok(head as u32);
+                return Ok(row);
             }
             at = (at + 1) & mask;
         }
+    }
+
+    /// The row of a full slot, if that has `key`.
+    #[inline]
+    fn row_of(&self, slot: u64, key: &str) -> Option<u32> {
+        let (head, rest) = self.records[(slot & OFFSET) as usize..].split_first_chunk()?;
+        let head = u64::from_le_bytes(*head);
+        (rest[..(head >> 32) as usize] == *key.as_bytes()).then_some(head as u32)
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use super::file::{Block, BlockReader, scan};
 use super::header::{Header, Use};
 use super::manifest::{Discriminator, LinkTable, LinkType, Manifest, Reach, Target};
 use super::properties::{PropertyBuffers, PropertyColumns};
-use super::rows::{End, EntryRows, LinkRows, MAX_ROWS, Places, Texts};
+use super::rows::{End, EntryRows, LinkRows, MAX_ROWS, Places, RowIndexes, Texts};
 
 /// The hex digits of a link's digest that `key = "content"` puts in its id.
 const CONTENT_DIGITS: usize = 32;
@@ -19,9 +19,13 @@ const CONTENT_DIGITS: usize = 32;
 impl Manifest {
     /// Reads every link table. `entries` must be what [`Self::read_entries`] gave.
     pub fn read_links(&self, entries: &EntryRows) -> Result<Vec<LinkRows>, TableError> {
+        self.read_links_by(&entries.indexes)
+    }
+
+    pub(crate) fn read_links_by(&self, indexes: &RowIndexes) -> Result<Vec<LinkRows>, TableError> {
         let read = |table: &LinkTable| {
             scan(&table.table, table.named_columns(), |header| {
-                LinkReader::new(self, table, entries, header)
+                LinkReader::new(self, table, indexes, header)
             })
         };
         let tables: Vec<_> = self.links.par_iter().with_max_len(1).map(read).collect();
@@ -32,7 +36,7 @@ impl Manifest {
 struct LinkReader<'m> {
     manifest: &'m Manifest,
     table: &'m LinkTable,
-    entries: &'m EntryRows,
+    indexes: &'m RowIndexes,
     ends: [Vec<usize>; 2],
     link_type: LinkType<usize>,
     discriminator: Discriminator<usize>,
@@ -41,6 +45,7 @@ struct LinkReader<'m> {
 
 /// One end of all of a block's links.
 struct Side {
+    /// Left empty where every end is a row.
     values: Texts,
     rows: Vec<Option<u32>>,
 }
@@ -49,7 +54,7 @@ impl<'m> LinkReader<'m> {
     fn new(
         manifest: &'m Manifest,
         table: &'m LinkTable,
-        entries: &'m EntryRows,
+        indexes: &'m RowIndexes,
         header: &mut Header,
     ) -> Result<Self, TableError> {
         let [from, to] = &table.ends;
@@ -70,12 +75,20 @@ impl<'m> LinkReader<'m> {
             }
         };
         let properties = PropertyColumns::new(&table.table, header)?;
-        Ok(Self { manifest, table, entries, ends, link_type, discriminator, properties })
+        Ok(Self { manifest, table, indexes, ends, link_type, discriminator, properties })
     }
 
     fn side(&self, block: &Block<'_>, side: usize) -> Result<Side, TableError> {
         let (columns, reach) = (&self.ends[side], &self.table.ends[side].reach);
         let (mut values, mut scratch) = (Texts::default(), String::new());
+        let mut rows = Vec::with_capacity(block.rows);
+        if let (&Reach::Row(target), Some(texts)) = (reach, block.plain_texts(columns)) {
+            self.indexes.0[target].find_all(texts, &mut rows);
+            if !rows.contains(&None) {
+                return Ok(Side { values, rows });
+            }
+            rows.clear();
+        }
         for row in 0..block.rows {
             match reach {
                 Reach::SourceKey(_) => {
@@ -85,10 +98,9 @@ impl<'m> LinkReader<'m> {
             }
             values.end();
         }
-        let mut rows = Vec::with_capacity(block.rows);
         match *reach {
             Reach::Row(target) | Reach::SourceKey(target) => {
-                self.entries.indexes[target].find_all(values.iter(), &mut rows);
+                self.indexes.0[target].find_all(values.iter(), &mut rows);
             }
             Reach::Outside(_) => rows.resize(block.rows, None),
         }

@@ -33,4 +33,5 @@ mod rows;
 
 pub use error::{CellProblem, HeaderProblem, ManifestProblem, RowProblem, TableError};
 pub use manifest::Manifest;
+pub(crate) use rows::RowIndexes;
 pub use rows::{End, EntryBatch, EntryRows, LinkRows, RowPlace};

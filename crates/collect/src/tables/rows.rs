@@ -161,9 +161,12 @@ impl EntryBatch {
 pub struct EntryRows {
     /// The rows, in the order of the manifest and its files. No batch is empty.
     pub batches: Vec<EntryBatch>,
-    /// One for each of the manifest's targets.
-    pub(super) indexes: Vec<KeyIndex>,
+    pub(crate) indexes: RowIndexes,
 }
+
+/// What links find rows by: an index for each of the manifest's targets.
+#[derive(Debug, Default)]
+pub(crate) struct RowIndexes(pub(super) Vec<KeyIndex>);
 
 impl EntryRows {
     /// The number of rows.

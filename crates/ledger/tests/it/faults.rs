@@ -154,3 +154,44 @@ fn a_series_or_base_that_disagrees_is_an_error() {
     assert!(matches!(add("files", "a-b"), Err(LedgerError::Grammar(_))));
     assert_eq!(ledger.book().segments().len(), 2);
 }
+
+/// Streams `keys` one at a time, and runs `meanwhile` before the last.
+fn stream(
+    ledger: &mut Ledger,
+    keys: &[&str],
+    meanwhile: impl FnOnce(),
+) -> Result<Vec<u64>, LedgerError> {
+    let ids = ledger.assign_stream("runs", |stream| {
+        let (earlier, last) = keys.split_at(keys.len() - 1);
+        earlier.iter().try_for_each(|key| stream.push(&[key]))?;
+        meanwhile();
+        stream.push(last)
+    })?;
+    Ok(ids.map(|id| id.number).collect())
+}
+
+#[test]
+fn a_stream_lets_other_writers_pass_and_is_numbered_after_them() {
+    let store = MemoryStore::default();
+    let (mut slow, mut other) = (open(store.clone()), open(store.clone()));
+    assign(&mut other, &["a"]);
+    assert_eq!(stream(&mut slow, &["b", "a", "b"], || {}).unwrap(), [2, 1, 2]);
+
+    let overtake = || assert_eq!(assign(&mut other, &["x", "d"]), [3, 4]);
+    assert_eq!(stream(&mut slow, &["c", "a", "d", "c"], overtake).unwrap(), [5, 1, 4, 5]);
+    assert_eq!(assign(&mut open(store), &["x", "d", "c", "new"]), [3, 4, 5, 6]);
+}
+
+#[test]
+fn a_stream_gives_no_id_that_a_key_lost_meanwhile_and_a_failed_one_writes_nothing() {
+    let store = MemoryStore::default();
+    let (mut slow, mut other) = (open(store.clone()), open(store));
+    assign(&mut other, &["a", "b"]);
+    let join = || {
+        other.write(|writer| writer.join("b", writer.find_id("r-1-1")?, None)).unwrap();
+    };
+    let refused = stream(&mut slow, &["b", "a"], join);
+    assert!(matches!(refused, Err(LedgerError::IsAlias { .. })), "{refused:?}");
+    assert!(stream(&mut slow, &["c", "b"], || {}).is_err());
+    assert_eq!(assign(&mut slow, &["d"]), [3]);
+}

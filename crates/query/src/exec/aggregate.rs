@@ -89,8 +89,11 @@ impl<'a> Context<'a> {
             let groups = next_group..next_group + batch.len;
             next_group = groups.end;
             for (measure, tallies) in &mut results {
-                let values = groups.clone().map(|group| tallies.finish(group, pool));
-                batch.set(measure.result, Column::of(values.collect::<Result<_>>()?, pool)?);
+                let mut values = Vec::with_capacity(groups.len());
+                for group in groups.clone() {
+                    values.push(tallies.finish(group, pool)?);
+                }
+                batch.set(measure.result, Column::of(values, pool)?);
             }
             Ok(batch)
         })))

@@ -63,8 +63,11 @@ impl Column {
             return Ok(Self::constant(values.remove(0)));
         }
         let node = |value: &Datum| if let Datum::Node(node) = value { Some(*node) } else { None };
-        let nodes = values.iter().map(node).collect::<Option<_>>();
-        Self::new(nodes.map_or(Values::Mixed(values), Values::Nodes), pool)
+        let int = |value: &Datum| if let Datum::Int(int) = value { Some(*int) } else { None };
+        let packed = all_as(&values, node)
+            .map(Values::Nodes)
+            .or_else(|| all_as(&values, int).map(|ints| Values::Int(ints.into())));
+        Self::new(packed.unwrap_or(Values::Mixed(values)), pool)
     }
 
     pub(super) fn of_views(views: &[View], pool: &Pool) -> Result<Self> {
@@ -155,6 +158,15 @@ impl Column {
         }
         Ok(rows)
     }
+}
+
+fn all_as<T>(values: &[Datum], convert: impl Fn(&Datum) -> Option<T>) -> Option<Vec<T>> {
+    let is_uniform = values.iter().all(|value| convert(value).is_some());
+    is_uniform.then(|| {
+        let mut converted = Vec::with_capacity(values.len());
+        converted.extend(values.iter().filter_map(&convert));
+        converted
+    })
 }
 
 #[derive(Clone, Debug, Default)]

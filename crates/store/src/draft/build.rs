@@ -4,7 +4,9 @@ use super::entries::EntryBuilder;
 use super::evidence::EvidenceObjects;
 use super::key_index::{self, KeyChanges};
 use super::layout::Layout;
-use super::links_out::{Names, OutBuilder};
+use super::link_names::Names;
+use super::links_out::OutBuilder;
+use super::new_links::NewLinks;
 use super::output::Output;
 use super::{Draft, EvidenceLoader, departed, links_in};
 use crate::error::StoreError;
@@ -43,21 +45,15 @@ impl Draft<'_> {
         let base = self.base.clone();
         let layout = Layout::plan(&base, &mut self)?;
         let output = Output::new(&base);
-        let evidence = EvidenceObjects::new(&self, &output);
+        // Links come first, since the entries' sheets can then have the memory that they needed.
+        let links = self.build_links(&layout, &output)?;
 
-        let entry_builder =
+        let evidence = EvidenceObjects::new(&self, &output);
+        let builder =
             EntryBuilder { draft: &self, layout: &layout, evidence: &evidence, output: &output };
-        let (entries, links) = rayon::join(
-            || -> Result<_, StoreError> {
-                let built = map_on_cores(layout.chunks.len(), |position| {
-                    entry_builder.build(&layout.chunks[position])
-                })?;
-                let (entries, keys): (Vec<_>, Vec<KeyChanges>) = built.into_iter().unzip();
-                Ok((entries, key_index::build(&layout, &keys, &output)?))
-            },
-            || self.build_links(&layout, &output),
-        );
-        let ((entries, keys), links) = (entries?, links?);
+        let built = map_on_cores(layout.chunks.len(), |at| builder.build(&layout.chunks[at]))?;
+        let (entries, keys): (Vec<_>, Vec<KeyChanges>) = built.into_iter().unzip();
+        let keys = key_index::build(&layout, &keys, &output)?;
         let chunks = layout.chunks.iter().zip(entries).zip(links).map(
             |((chunk, entries), (out, incoming))| ChunkInfo {
                 address: chunk.address,
@@ -97,11 +93,18 @@ impl Draft<'_> {
         Ok(Built { base: self.base, generation, new_evidence, is_staged: false })
     }
 
-    fn build_links(&self, layout: &Layout<'_>, output: &Output) -> Result<LinkSheets, StoreError> {
+    fn build_links(
+        &mut self,
+        layout: &Layout<'_>,
+        output: &Output,
+    ) -> Result<LinkSheets, StoreError> {
+        let ends = self.links.iter_mut().map(|put| std::mem::take(&mut put.ends)).collect();
         let names = Names::new(self);
+        let new = NewLinks::group(self, ends, layout, &names)?;
         let (stale_out, mut stale_in) = self.stale_adjacency(layout)?;
         let outgoing =
-            OutBuilder { draft: self, layout, names: &names, output }.build(&stale_out)?;
+            OutBuilder { draft: self, layout, names: &names, output }.build(&new, &stale_out)?;
+        drop(new);
         for rebuilt in outgoing.iter().flatten() {
             stale_in
                 .iter_mut()

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
+use std::hint::black_box;
 
 use super::Draft;
 use super::evidence::EvidenceObjects;
@@ -59,6 +60,7 @@ impl EntryBuilder<'_> {
             }
         }
 
+        self.warm(&rows);
         let mut copies = 0;
         let (mut entries, mut keys) = (Vec::with_capacity(rows.len()), KeyChanges::default());
         for row in rows.iter() {
@@ -87,6 +89,20 @@ impl EntryBuilder<'_> {
             });
         }
         Ok((self.encode(chunk, &rows, &entries)?, keys))
+    }
+
+    /// Where ids are not in the order of their sources, a chunk's content lies all over memory.
+    /// Touching it in short loops lets the cache misses overlap.
+    fn warm(&self, rows: &[Row]) {
+        let puts = rows.iter().filter_map(|row| self.draft.entries.get(row.put? as usize));
+        let puts: Vec<_> = puts.map(|put| (put.content, put.keys.start)).collect();
+        let properties = puts.iter().map(|(content, key)| {
+            black_box((content.digest(), self.draft.keys.get(*key).copied()));
+            content.properties().0
+        });
+        for bytes in properties.collect::<Vec<_>>() {
+            black_box((bytes.first().copied(), bytes.last().copied()));
+        }
     }
 
     /// Whether the changes leave the chunk's `stored` entries as they are.

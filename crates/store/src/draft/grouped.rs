@@ -10,16 +10,21 @@ pub(super) struct Grouped<T> {
 impl<T: Copy> Grouped<T> {
     /// Groups the items of `pieces` by `group_of`, which is below `groups`.
     pub(super) fn new(pieces: &[&[T]], groups: usize, group_of: impl Fn(&T) -> usize) -> Self {
-        let all = || pieces.iter().copied().flatten();
+        Self::of(pieces.iter().copied().flatten().map(|item| (group_of(item), *item)), groups)
+    }
+
+    /// Groups items that come with their groups, which are below `groups`.
+    pub(super) fn of(all: impl Iterator<Item = (usize, T)> + Clone, groups: usize) -> Self {
         let mut bounds = vec![0; groups + 2];
-        all().for_each(|item| bounds[group_of(item) + 2] += 1);
+        all.clone().for_each(|(group, _)| bounds[group + 2] += 1);
         for group in 2..bounds.len() {
             bounds[group] += bounds[group - 1];
         }
-        let mut items = all().next().map_or(Vec::new(), |filler| vec![*filler; bounds[groups + 1]]);
-        all().for_each(|item| {
-            let next = &mut bounds[group_of(item) + 1];
-            items[*next] = *item;
+        let mut items =
+            all.clone().next().map_or(Vec::new(), |(_, filler)| vec![filler; bounds[groups + 1]]);
+        all.for_each(|(group, item)| {
+            let next = &mut bounds[group + 1];
+            items[*next] = item;
             *next += 1;
         });
         bounds.pop();

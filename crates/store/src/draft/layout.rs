@@ -4,10 +4,10 @@ use std::borrow::Cow;
 
 use foldhash::HashMap;
 use frostline_key::{Id, IdParts};
-use rayon::slice::ParallelSliceMut;
 
 use super::Draft;
 use super::grouped::Grouped;
+use super::id_order::id_order;
 use super::places::Place;
 use crate::entry::IdKind;
 use crate::error::StoreError;
@@ -111,24 +111,21 @@ impl Changes {
                 return Err(place.slot());
             }
         }
-        Ok(rows.iter().filter_map(|(present, row)| present.then_some(*row)).collect())
+        let mut kept = Vec::with_capacity(rows.iter().filter(|(present, _)| *present).count());
+        kept.extend(rows.iter().filter_map(|(present, row)| present.then_some(*row)));
+        Ok(kept)
     }
 }
 
 impl<'g> Layout<'g> {
     pub(super) fn plan(base: &'g Generation, draft: &mut Draft<'_>) -> Result<Self, StoreError> {
         let addresses = draft.places.taken.len();
-        let puts: Vec<_> = draft
-            .entries
-            .iter()
-            .map(|put| put.place)
-            .zip(0..)
-            .filter(|(place, _)| *place != Place::NOWHERE)
-            .collect();
+        let puts = draft.entries.iter().map(|put| put.place).zip(0..);
+        let puts = puts.filter(|(place, _)| *place != Place::NOWHERE);
         let removals: Vec<_> =
             draft.removed_entries.iter().map(|node| draft.place_of(*node)).collect();
         let changes = Changes {
-            puts: Grouped::new(&[&puts], addresses, |(place, _)| place.address() as usize),
+            puts: Grouped::of(puts.map(|put| (put.0.address() as usize, put)), addresses),
             removals: Grouped::new(&[&removals], addresses, |place| place.address() as usize),
         };
         let stored: HashMap<u32, Chunk<'g>> =
@@ -344,6 +341,7 @@ fn sorted_public_ids<'g>(
         .collect();
     new.sort_unstable_by_key(|(place, _)| *place);
     let stored = listed.len();
+    listed.reserve(new.len());
     for at_address in new.chunk_by_mut(|a, b| a.0.address() == b.0.address()) {
         let rows = changes.apply(at_address[0].0.address(), std::iter::empty());
         for row in
@@ -357,14 +355,7 @@ fn sorted_public_ids<'g>(
         return Ok(listed);
     }
 
-    // Each id is parsed once. `Ok` sorts before `Err`, as ids of the grammar do before the rest.
-    let mut order: Vec<_> = listed
-        .iter()
-        .map(|member| IdParts::parse(&member.id).ok_or(&*member.id))
-        .zip(0_usize..)
-        .collect();
-    order.par_sort();
-    let order: Vec<usize> = order.into_iter().map(|(_, position)| position).collect();
+    let order = id_order(listed.iter().map(|member| &*member.id));
     let mut listed: Vec<_> = listed.into_iter().map(Some).collect();
     Ok(order.into_iter().filter_map(|position| listed[position].take()).collect())
 }

@@ -6,7 +6,8 @@ use arrow_array::UInt32Array;
 
 use super::grouped::Grouped;
 use super::layout::Layout;
-use super::links_out::{Names, Rebuilt};
+use super::link_names::Names;
+use super::links_out::Rebuilt;
 use super::output::Output;
 use crate::error::StoreError;
 use crate::manifest::{AdjacencyInfo, SLOTS};
@@ -19,6 +20,27 @@ pub(super) struct Edge {
     pub(super) from: Node,
     pub(super) link_type: u32,
     pub(super) to: Node,
+}
+
+/// An [`Edge`] between two chunks that are known.
+#[derive(Clone, Copy)]
+pub(super) struct SlotEdge {
+    slots: [u16; 2],
+    link_type: u32,
+}
+
+impl SlotEdge {
+    #[inline]
+    pub(super) fn of(edge: &Edge) -> Self {
+        Self { slots: [edge.from.slot() as u16, edge.to.slot() as u16], link_type: edge.link_type }
+    }
+
+    #[inline]
+    fn between(self, from: usize, to: usize) -> Edge {
+        let (from, to) =
+            (Node::new(from, self.slots[0].into()), Node::new(to, self.slots[1].into()));
+        Edge { from, link_type: self.link_type, to }
+    }
 }
 
 /// The links that reach the chunk at `position`: stored ones, unless their own chunk was rebuilt.
@@ -42,9 +64,12 @@ pub(super) fn rebuild(
         ));
     }
     // Rebuilt chunks come in id order, and so do their links: only stored ones need merging in.
-    let rebuilt = outgoing.iter().flatten().map(|rebuilt| rebuilt.edges.group(position));
-    let pieces: Vec<&[Edge]> = rebuilt.chain([&*stored]).collect();
-    let mut sorted = Grouped::new(&pieces, SLOTS, |edge| edge.to.slot());
+    let rebuilt = outgoing.iter().enumerate().flat_map(|(from, rebuilt)| {
+        let edges = rebuilt.as_ref().map_or(&[][..], |rebuilt| rebuilt.edges.group(position));
+        edges.iter().map(move |edge| edge.between(from, position))
+    });
+    let all = rebuilt.chain(stored.iter().copied());
+    let mut sorted = Grouped::of(all.map(|edge| (edge.to.slot(), edge)), SLOTS);
     if !stored.is_empty() {
         sorted.sort_groups(|edges| edges.sort_by_key(|edge| (edge.from, edge.link_type)));
     }

@@ -1,13 +1,13 @@
 //! Builds the sheets of outgoing links, which hold all that is known of a link.
 
-use std::collections::BTreeSet;
-
 use frostline_key::push_link_id;
 
 use super::Draft;
 use super::grouped::Grouped;
 use super::layout::{Layout, Planned};
-use super::links_in::{Edge, adjacency_sheet, used_names};
+use super::link_names::{Names, number_in};
+use super::links_in::{Edge, SlotEdge, adjacency_sheet, used_names};
+use super::new_links::{Item, NewLinks, Origin};
 use super::output::Output;
 use crate::chunk_digest::LinksDigest;
 use crate::contents::Strings;
@@ -20,23 +20,6 @@ use crate::sheet::SheetWriter;
 use crate::threads::map_on_cores;
 use crate::value::Properties;
 
-/// New links are grouped by chunk this many at a time, which fits a core's cache.
-const PIECE_ROWS: usize = 1 << 16;
-
-/// Where a link's content lies.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Origin {
-    /// 0 for a stored link, so that it sorts first; else one more than the number of the batch.
-    batch: u32,
-    row: u32,
-}
-
-#[derive(Clone, Copy)]
-struct Item {
-    edge: Edge,
-    origin: Origin,
-}
-
 /// The content of the stored links of one chunk.
 #[derive(Default)]
 struct Stored {
@@ -46,60 +29,11 @@ struct Stored {
     properties: Strings,
 }
 
-/// Every link type and source of the base and the draft, in byte order.
-pub(super) struct Names<'a> {
-    pub(super) types: Vec<&'a str>,
-    /// By [`LinkType::index`](crate::LinkType::index) in the base, the number in `types`.
-    pub(super) stored_types: Vec<u32>,
-    sources: Vec<&'a str>,
-    /// By batch, the number in `sources`.
-    batch_sources: Vec<u32>,
-}
-
-fn number_in(names: &[&str], name: &str) -> u32 {
-    names.partition_point(|other| *other < name) as u32
-}
-
-impl<'a> Names<'a> {
-    pub(super) fn new(draft: &'a Draft<'_>) -> Self {
-        let sorted = |names: &mut dyn Iterator<Item = &'a String>| -> Vec<&'a str> {
-            names.map(String::as_str).collect::<BTreeSet<_>>().into_iter().collect()
-        };
-        let stored_sources = draft
-            .base
-            .0
-            .manifest
-            .chunks
-            .iter()
-            .flat_map(|chunk| &chunk.out)
-            .flat_map(|out| &out.sources);
-        let types = sorted(
-            &mut draft
-                .links
-                .iter()
-                .flat_map(|put| &put.batch.types.values)
-                .chain(draft.base.link_types()),
-        );
-        let sources = sorted(&mut draft.links.iter().map(|put| &put.source).chain(stored_sources));
-        Self {
-            stored_types: draft
-                .base
-                .link_types()
-                .iter()
-                .map(|name| number_in(&types, name))
-                .collect(),
-            batch_sources: draft.links.iter().map(|put| number_in(&sources, &put.source)).collect(),
-            types,
-            sources,
-        }
-    }
-}
-
 /// What became of the links out of one chunk.
 pub(super) struct Rebuilt {
     pub(super) info: Option<OutInfo>,
     /// All of them, by the chunk that they reach.
-    pub(super) edges: Grouped<Edge>,
+    pub(super) edges: Grouped<SlotEdge>,
     /// By chunk, whether one that reaches it came or went.
     pub(super) changed: Vec<bool>,
 }
@@ -113,40 +47,15 @@ pub(super) struct OutBuilder<'a> {
 
 impl OutBuilder<'_> {
     /// By chunk, its new links; `None` where they are as stored. `stale` chunks are rebuilt regardless.
-    pub(super) fn build(&self, stale: &[bool]) -> Result<Vec<Option<Rebuilt>>, StoreError> {
-        let batches = self.draft.links.iter().enumerate();
-        let pieces: Vec<_> = batches
-            .flat_map(|(batch, put)| {
-                (0..put.ends.len()).step_by(PIECE_ROWS).map(move |start| (batch, start))
-            })
-            .collect();
-        let pieces =
-            map_on_cores(pieces.len(), |piece| self.group_piece(pieces[piece].0, pieces[piece].1))?;
+    pub(super) fn build(
+        &self,
+        new: &NewLinks<'_>,
+        stale: &[bool],
+    ) -> Result<Vec<Option<Rebuilt>>, StoreError> {
         map_on_cores(self.layout.chunks.len(), |position| {
-            let new: Vec<_> = pieces
-                .iter()
-                .map(|piece| piece.group(position))
-                .filter(|items| !items.is_empty())
-                .collect();
-            (stale[position] || !new.is_empty()).then(|| self.rebuild(position, new)).transpose()
+            let new = new.leaving(position);
+            (stale[position] || !new.is_empty()).then(|| self.rebuild(position, &new)).transpose()
         })
-    }
-
-    fn group_piece(&self, batch: usize, start: usize) -> Result<Grouped<Item>, StoreError> {
-        let put = &self.draft.links[batch];
-        let types: Vec<u32> =
-            put.batch.types.values.iter().map(|name| number_in(&self.names.types, name)).collect();
-        let rows = start..put.ends.len().min(start + PIECE_ROWS);
-        let mut items = Vec::with_capacity(rows.len());
-        for row in rows.filter(|row| !put.ends[*row].contains(&super::Place::NOWHERE)) {
-            let [Some(from), Some(to)] = put.ends[row].map(|place| self.layout.node(place)) else {
-                let link_type = put.batch.link_type(row).into();
-                return Err(StoreError::DanglingLink { link_type, row: LinkRow { batch, row } });
-            };
-            let edge = Edge { from, link_type: types[put.batch.type_numbers[row] as usize], to };
-            items.push(Item { edge, origin: Origin { batch: batch as u32 + 1, row: row as u32 } });
-        }
-        Ok(Grouped::new(&[&items], self.layout.chunks.len(), |item| item.edge.from.chunk()))
     }
 
     fn read_stored(&self, position: usize) -> Result<(Vec<Item>, Stored), StoreError> {
@@ -187,11 +96,10 @@ impl OutBuilder<'_> {
         Ok((items, stored))
     }
 
-    fn rebuild(&self, position: usize, new: Vec<&[Item]>) -> Result<Rebuilt, StoreError> {
+    fn rebuild(&self, position: usize, new: &[Item]) -> Result<Rebuilt, StoreError> {
         let (stored_items, stored) = self.read_stored(position)?;
         let content = LinkContent { builder: self, stored: &stored };
-        let pieces: Vec<&[Item]> = std::iter::once(&*stored_items).chain(new).collect();
-        let mut sorted = Grouped::new(&pieces, SLOTS, |item| item.edge.from.slot());
+        let mut sorted = Grouped::new(&[&stored_items, new], SLOTS, |item| item.edge.from.slot());
         sorted.sort_groups(|items| {
             items.sort_unstable_by_key(|item| {
                 u64::from(item.edge.link_type) << 32 | item.edge.to.index() as u64
@@ -217,11 +125,8 @@ impl OutBuilder<'_> {
         let info = (!kept.is_empty())
             .then(|| content.encode(&self.layout.chunks[position], &kept, &edges))
             .transpose()?;
-        Ok(Rebuilt {
-            info,
-            edges: Grouped::new(&[&edges], changed.len(), |edge| edge.to.chunk()),
-            changed,
-        })
+        let by_target = edges.iter().map(|edge| (edge.to.chunk(), SlotEdge::of(edge)));
+        Ok(Rebuilt { info, edges: Grouped::of(by_target, changed.len()), changed })
     }
 }
 

@@ -5,10 +5,13 @@ mod departed;
 mod entries;
 mod evidence;
 mod grouped;
+mod id_order;
 mod key_index;
 mod layout;
+mod link_names;
 mod links_in;
 mod links_out;
+mod new_links;
 mod output;
 mod places;
 
@@ -125,6 +128,16 @@ impl<'a> Draft<'a> {
     pub fn mint(&mut self) -> u64 {
         self.minted += 1;
         self.minted
+    }
+
+    /// Makes room for many entries, so that putting them copies nothing. `key_bytes` counts their
+    /// keys and notes, and `public_ids` those of their ids that are public.
+    pub fn reserve(&mut self, entries: usize, key_bytes: usize, public_ids: usize) {
+        /// Enough for the numbers beside most keys.
+        const FRAMING_BYTES: usize = 8;
+        self.entries.reserve(entries);
+        self.keys.reserve(key_bytes + entries * FRAMING_BYTES);
+        self.places.public.reserve(public_ids);
     }
 
     /// Gives the id at `place` this content and these keys. The links that it has stay.

@@ -181,11 +181,6 @@ impl Generation {
         Chunk { generation: self, position, info: &self.0.manifest.chunks[position] }
     }
 
-    /// The names of what writers attached.
-    pub fn attachment_names(&self) -> impl Iterator<Item = &str> {
-        self.0.manifest.attachments.keys().map(String::as_str)
-    }
-
     /// What a writer attached under `name`.
     pub fn attachment(&self, name: &str) -> Result<Option<Bytes>, StoreError> {
         self.0.manifest.attachments.get(name).map(|object| self.0.objects.whole(object)).transpose()

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use arrow_array::builder::{ListBuilder, StringBuilder};
 use arrow_array::{ArrayRef, BooleanArray, RecordBatch, StringArray, UInt64Array};
-use frostline_ledger::{CompactId, Act, Book, CompactId, LedgerError, Segment};
+use frostline_ledger::{Act, Book, CompactId, LedgerError, Segment};
 
 use super::keys::{InputArgs, print_ids};
 use super::open::ReadArgs;

@@ -80,7 +80,7 @@ fn choose(
         return Err(CommandError::new(message).hint(resolve));
     };
     let (_, revisions) = find(name)?;
-    match revisions.iter().find(|revision| revision.digest.hex().starts_with(digest.as_bytes())) {
+    match revisions.iter().find(|revision| revision.digest.begins_with(digest)) {
         Some(found) => Ok((found.generation.clone(), found.node, revisions)),
         None => Err(CommandError::new(format!("the store has no revision {digest} of {name:?}"))
             .hint("If `gc` has freed it, collecting the sources of that time brings it back.")

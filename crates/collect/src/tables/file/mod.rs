@@ -12,7 +12,8 @@ use std::io;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use frostline_key::push_escaped;
+use arrow_array::Array;
+use frostline_key::{needs_escapes, push_escaped};
 use rayon::prelude::*;
 
 pub(super) use self::arrow_column::ArrowColumn;
@@ -124,6 +125,16 @@ impl Block<'_> {
             out.truncate(start);
         }
         Ok(())
+    }
+
+    /// What [`Self::push_joined`] would give for each row, if one Arrow column holds just that.
+    pub(super) fn plain_texts(&self, columns: &[usize]) -> Option<impl Iterator<Item = &str>> {
+        let (Cells::Typed(all), [column]) = (&self.cells, columns) else { return None };
+        let ArrowColumn::Text(texts) = &all[*column] else { return None };
+        let ends = texts.value_offsets();
+        let bytes = &texts.value_data()[ends[0] as usize..ends[self.rows] as usize];
+        let is_plain = texts.null_count() == 0 && !needs_escapes(bytes);
+        is_plain.then(|| (0..self.rows).map(|row| texts.value(row)))
     }
 
     #[cold]

@@ -170,3 +170,21 @@ fn a_damaged_file_is_an_error() {
         );
     }
 }
+
+#[test]
+fn an_end_is_not_taken_for_the_key_that_it_would_spell_unescaped() {
+    let manifest = "entries = [{ file = 'e.csv', family = 'f', key = 'k' }]\n\
+        [[links]]\nfile = 't.arrow'\ntype = 'T'\ndangling = 'skip'\n\
+        from = { family = 'f', column = 's' }\nto = { family = 'f', column = 'd' }";
+    let links = |targets: Vec<Option<&str>>| {
+        let sources = array(StringArray::from(vec!["x"; targets.len()]));
+        let [_, (name, bytes), _] =
+            files(vec![("s", sources), ("d", array(StringArray::from(targets)))]);
+        read(manifest, &[("e.csv", b"k\nx\na:b\n"), (name, &bytes)]).unwrap().links()
+    };
+    let to_itself = ["w:f:x T w:f:x [] {}"];
+    assert_eq!(links(vec![Some("x")]), to_itself);
+    assert_eq!(links(vec![Some("a%3Ab"), Some("x")]), to_itself);
+    assert_eq!(links(vec![None, Some("x"), Some("y")]), to_itself);
+    assert_eq!(links(vec![Some("a:b")]), ["w:f:x T w:f:a%3Ab [] {}"]);
+}
