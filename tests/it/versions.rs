@@ -62,7 +62,7 @@ fn an_old_revision_is_shown_until_nothing_keeps_it() {
     assert_eq!(show().ok().rows()[0]["properties"]["ev"], 1.8);
     let upper =
         sandbox.run("resolve oxides.records-1-5@4728F85A --store store --format jsonl").ok();
-    assert_eq!(upper.column("fate"), ["live"]);
+    assert_eq!(upper.column("status"), ["live"]);
 
     sandbox.run("version release paper --store store").ok();
     let would = sandbox.run("gc --store store --dry-run").ok().stdout;

@@ -159,6 +159,11 @@ impl Book {
         self.index.find(key).row.map(|row| self.index.binding(row))
     }
 
+    /// The `seq` of the record that made the newest binding of `key`. A later record has a higher one.
+    pub fn seq_of(&self, key: &str) -> Option<u64> {
+        self.index.find(key).row.map(|row| u64::from(row) + 1)
+    }
+
     /// The newest binding of each key. For many keys this is several times faster than one at a time.
     pub fn bindings_of(&self, keys: &[impl AsRef<str> + Sync]) -> Vec<Option<Binding>> {
         let mut bindings = vec![None; keys.len()];

@@ -2,14 +2,14 @@
 //! other connections read parts of a large one.
 
 use std::num::NonZero;
-use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::mpsc::{SyncSender, sync_channel};
 use std::thread;
+use std::time::Duration;
 
 use frostline_segment::{Damage, Problem, Record, Records, Visitor};
 use rusqlite::types::ValueRef;
-use rusqlite::{Connection, Row};
+use rusqlite::{Connection, Row, params_from_iter};
 
 use crate::database::{Failure, connect};
 use crate::read::{last_seal, lower_bound, number};
@@ -29,7 +29,7 @@ pub(crate) fn read(
     if let (Ok(first), true) = (u32::try_from(first), count > 4 * STRETCH as u64) {
         next = read_in_turns(snapshot, path, first, visitor)?;
     }
-    scan(snapshot, next..=i64::MAX, |seq, record| visitor.record(seq, record))
+    scan(snapshot, next, None, |seq, record| visitor.record(seq, record))
 }
 
 /// Goes on for as long as the others bring whole stretches, and returns the `seq` to go on from.
@@ -55,9 +55,9 @@ fn read_in_turns(
         };
         let others: Vec<_> = (1..connections).map(start).collect();
         loop {
-            let last = next.max(1) + STRETCH - 1;
-            scan(snapshot, next..=last, |seq, record| visitor.record(seq, record))?;
-            next = last + 1;
+            let end = next.max(1) + STRETCH;
+            scan(snapshot, next, Some(end), |seq, record| visitor.record(seq, record))?;
+            next = end;
             for stretches in &others {
                 let Ok(records) = stretches.recv() else { return Ok(next) };
                 records.seqs().zip(records.iter()).for_each(|(seq, it)| visitor.record(seq, it));
@@ -76,19 +76,18 @@ fn read_ahead(
 ) -> Result<(), Failure> {
     let Some(mut connection) = connect(path)? else { return Ok(()) };
     // A writer that is waiting for the first connection may keep this one out.
-    connection.busy_timeout(std::time::Duration::ZERO)?;
+    connection.busy_timeout(Duration::ZERO)?;
     let snapshot = connection.transaction()?;
     if last_seal(&snapshot)? != *head {
         return Ok(());
     }
     for start in starts {
-        let mut records = Records::starting_at(start.cast_unsigned());
-        scan(&snapshot, start..=start + STRETCH - 1, |seq, record| {
-            if seq == records.seqs().end {
-                records.push(record);
-            }
+        let (mut records, mut is_regular) = (Records::starting_at(start.cast_unsigned()), true);
+        scan(&snapshot, start, Some(start + STRETCH), |seq, record| {
+            is_regular &= seq == records.seqs().end;
+            records.push(record);
         })?;
-        if records.iter().len() as i64 != STRETCH || sender.send(records).is_err() {
+        if !is_regular || records.iter().len() as i64 != STRETCH || sender.send(records).is_err() {
             break;
         }
     }
@@ -97,14 +96,16 @@ fn read_ahead(
 
 fn scan(
     connection: &Connection,
-    seqs: RangeInclusive<i64>,
+    start: i64,
+    end: Option<i64>,
     mut visit: impl FnMut(u64, Record<'_>),
 ) -> Result<(), Failure> {
-    let mut records = connection.prepare_cached(
+    let mut records = connection.prepare_cached(&format!(
         "SELECT seq, key, family, id, alias_of, supersedes FROM records
-         WHERE seq BETWEEN ?1 AND ?2 ORDER BY seq",
-    )?;
-    let mut rows = records.query(seqs.into_inner())?;
+         WHERE seq >= ?1 {} ORDER BY seq",
+        end.map_or("", |_| "AND seq < ?2")
+    ))?;
+    let mut rows = records.query(params_from_iter([start].into_iter().chain(end)))?;
     while let Some(row) = rows.next()? {
         let seq = number(row, 0).unwrap_or(0);
         let damage = |problem| Damage::in_record(seq, Problem::malformed(problem));

@@ -105,6 +105,11 @@ impl<'a, 'w> Registry<'a, 'w> {
             .alias_digest(key, frostline_ledger::Binding { id, alias: true, segment })
     }
 
+    /// Greater for a key that was bound later, even in one segment, as after a merge.
+    pub(super) fn seq_of(&self, key: &str) -> Option<u64> {
+        self.access.book()?.seq_of(key)
+    }
+
     /// Whether the ledger or the store has issued `id`, or could.
     pub(super) fn could_issue(&self, id: IdParts<'_>) -> bool {
         let minted = &self.numbering.minted;

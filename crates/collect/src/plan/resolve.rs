@@ -50,16 +50,15 @@ struct Claim {
     content: Digest,
     /// The content that the id had when the alias was made, if that was recorded.
     recorded: Option<Digest>,
-    segment: u64,
+    seq: Option<u64>,
 }
 
 impl Claim {
     fn of(item: &Item<'_>, registry: &Registry<'_, '_>) -> Self {
-        let segment = item.binding.map_or(0, |binding| binding.segment);
         Self {
             content: item.content.digest(),
             recorded: item.binding.and_then(|alias| registry.recorded_digest(item.key, alias)),
-            segment,
+            seq: registry.seq_of(item.key),
         }
     }
 }
@@ -69,7 +68,7 @@ impl Claim {
 fn holders(owner: Option<Digest>, claims: &[Claim]) -> impl Iterator<Item = bool> {
     let all_agree = claims.iter().all(|claim| claim.content == claims[0].content);
     let is_valid = move |claim: &Claim| claim.recorded.map_or(all_agree, |it| it == claim.content);
-    let newest = claims.iter().filter(|claim| is_valid(claim)).max_by_key(|claim| claim.segment);
+    let newest = claims.iter().filter(|claim| is_valid(claim)).max_by_key(|claim| claim.seq);
     claims.iter().map(move |claim| match owner {
         Some(content) => claim.content == content,
         None => is_valid(claim) && newest.is_some_and(|newest| newest.content == claim.content),
