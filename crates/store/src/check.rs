@@ -1,6 +1,8 @@
 //! Verifying a store against its digests.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
+use frostline_key::Digest;
+use serde::Serialize;
 
 use crate::chunk_digest::{EntriesDigest, LinksDigest};
 use crate::contents::Contents;
@@ -8,7 +10,7 @@ use crate::encoding::sha256;
 use crate::entry::Evidence;
 use crate::error::StoreError;
 use crate::generation::{Chunk, Generation};
-use crate::manifest::ChunkInfo;
+use crate::key_terms::{Term, collisions, shard_of, term};
 use crate::node::{Direction, Link};
 use crate::property_writer::PropertyWriter;
 use crate::store::Store;
@@ -31,7 +33,7 @@ impl Store {
     pub fn check(&self) -> Result<Checked, StoreError> {
         let head = self.head()?;
         let (mut checked, mut seen, mut sound) =
-            (Checked::default(), HashSet::default(), HashSet::default());
+            (Checked::default(), HashSet::default(), Sound::default());
         for root in head.roots() {
             let generation = self.open_root(root, head.epoch)?;
             let mut objects = generation.objects()?;
@@ -41,15 +43,8 @@ impl Store {
                 generation.0.objects.whole(&objects[index]).map(drop)
             })?;
 
-            // Versions share most chunks, and the entries of each need hashing only once.
-            let identity = |info: &ChunkInfo| {
-                serde_json::to_vec(&(&info.ids, &info.entries)).map(|json| sha256(&json))
-            };
-            let mut is_new = Vec::new();
-            for chunk in generation.chunks() {
-                is_new.push(sound.insert(identity(chunk.info)?));
-            }
-            generation.check_chunks(&is_new)?;
+            generation.check_entries_and_keys(&mut sound)?;
+            generation.check_links()?;
             checked.generations += 1;
             checked.objects += objects.len() as u64;
             checked.bytes += objects.iter().map(|object| object.size()).sum::<u64>();
@@ -63,7 +58,34 @@ impl Generation {
         if holds { Ok(()) } else { Err(self.inconsistent(otherwise)) }
     }
 
-    fn check_chunks(&self, has_new_entries: &[bool]) -> Result<(), StoreError> {
+    fn check_entries_and_keys(&self, sound: &mut Sound) -> Result<(), StoreError> {
+        let (chunks, shards) = (&self.0.manifest.chunks, &self.0.manifest.key_shards);
+        let names = chunks.iter().map(|info| name(&(info.address, &info.ids, &info.entries)));
+        let of_chunks = once_each(names, &mut sound.chunks, |position| {
+            self.check_entries(self.chunk(position))?;
+            let mut tally = Tally::default();
+            self.chunk(position).for_each_key(|node, record| {
+                tally = tally.with_term(term(record.key, self.address_of(node)));
+            })?;
+            Ok(tally)
+        })?;
+        let names = shards.iter().enumerate().map(|shard| name(&(shard, shards.len())));
+        let of_shards = once_each(names, &mut sound.shards, |shard| {
+            let terms = self.key_terms(shard)?;
+            let is_own = |term: &Term| shard_of(*term, shards.len()) == shard;
+            let is_in_order = terms.is_sorted() && terms.iter().all(is_own);
+            self.require(is_in_order, "its key index is out of order")?;
+            let tally = terms.iter().fold(Tally::default(), |sum, term| sum.with_term(*term));
+            Ok((tally, collisions(&terms)))
+        })?;
+        let keys = Tally::total(of_chunks);
+        self.require(keys.count == self.key_count(), "it miscounts its keys")?;
+        let indexed = Tally::total(of_shards.iter().map(|(tally, _)| *tally));
+        self.require(keys == indexed, "its key index misses a key")?;
+        of_shards.iter().try_for_each(|(_, collisions)| self.check_collisions(collisions))
+    }
+
+    fn check_links(&self) -> Result<(), StoreError> {
         let mut space_numbers: Vec<usize> = Vec::new();
         for chunk in self.chunks() {
             let before = chunk
@@ -72,25 +94,13 @@ impl Generation {
                 .filter(|before| self.chunk(*before).space() == chunk.space());
             space_numbers.push(before.map_or(chunk.position(), |before| space_numbers[before]));
         }
-        let tallies = map_on_cores(has_new_entries.len(), |position| -> Result<_, StoreError> {
+        let tallies = map_on_cores(space_numbers.len(), |position| -> Result<_, StoreError> {
             let chunk = self.chunk(position);
-            if has_new_entries[position] {
-                self.check_entries(chunk)?;
-            }
-            Ok((
-                self.check_keys(chunk)?,
-                self.check_outgoing(chunk, &space_numbers)?,
-                self.tally_incoming(chunk)?,
-            ))
+            Ok((self.check_outgoing(chunk, &space_numbers)?, self.tally_incoming(chunk)?))
         })?;
-        self.require(
-            tallies.iter().map(|tally| tally.0).sum::<u64>() == self.key_count(),
-            "it miscounts its keys",
-        )?;
-        let balance = tallies
-            .iter()
-            .fold(0_u64, |sum, (_, out, into)| sum.wrapping_add(*out).wrapping_sub(*into));
-        self.require(balance == 0, "its incoming links are not its outgoing ones")
+        let (out, incoming): (Vec<_>, Vec<_>) = tallies.into_iter().unzip();
+        let is_balanced = Tally::total(out) == Tally::total(incoming);
+        self.require(is_balanced, "its incoming links are not its outgoing ones")
     }
 
     fn check_entries(&self, chunk: Chunk<'_>) -> Result<(), StoreError> {
@@ -118,25 +128,13 @@ impl Generation {
         )
     }
 
-    /// Returns the number of keys.
-    fn check_keys(&self, chunk: Chunk<'_>) -> Result<u64, StoreError> {
-        let mut count = 0;
-        for node in chunk.nodes()? {
-            for record in self.keys(node)?.iter() {
-                self.require(
-                    self.find_key(record.key)? == Some(node),
-                    "its key index misses a key",
-                )?;
-                count += 1;
-            }
-        }
-        Ok(count)
-    }
-
-    /// Returns a sum over the links that does not depend on their order.
-    fn check_outgoing(&self, chunk: Chunk<'_>, space_numbers: &[usize]) -> Result<u64, StoreError> {
-        let (mut digest, mut scratch, mut tally, mut count) =
-            (LinksDigest::default(), PropertyWriter::new(), 0_u64, 0);
+    fn check_outgoing(
+        &self,
+        chunk: Chunk<'_>,
+        space_numbers: &[usize],
+    ) -> Result<Tally, StoreError> {
+        let (mut digest, mut scratch, mut tally) =
+            (LinksDigest::default(), PropertyWriter::new(), Tally::default());
         for node in chunk.nodes()? {
             let links = self.links(node, Direction::Out)?;
             if !links.is_empty() {
@@ -155,28 +153,79 @@ impl Generation {
                     discriminator.as_bytes(),
                     properties,
                 );
-                tally = tally.wrapping_add(scramble(link));
-                count += 1;
+                tally = tally.with_link(link);
             }
         }
-        let digest = (count > 0).then(|| digest.finish());
+        let digest = (tally.count > 0).then(|| digest.finish());
         let intact = digest == chunk.info.out.as_ref().map(|out| out.digest)
-            && count == chunk.link_count(Direction::Out);
+            && tally.count == chunk.link_count(Direction::Out);
         self.require(intact, "a chunk's links do not have their digest").map(|()| tally)
     }
 
-    fn tally_incoming(&self, chunk: Chunk<'_>) -> Result<u64, StoreError> {
-        let mut tally = 0_u64;
+    fn tally_incoming(&self, chunk: Chunk<'_>) -> Result<Tally, StoreError> {
+        let mut tally = Tally::default();
         for node in chunk.nodes()? {
             let links = self.links(node, Direction::In)?;
             self.require(links.iter().is_sorted(), "its incoming links are out of order")?;
-            tally = links.into_iter().map(scramble).fold(tally, u64::wrapping_add);
+            tally = links.into_iter().fold(tally, Tally::with_link);
         }
         Ok(tally)
     }
 }
 
-fn scramble(link: Link) -> u64 {
-    let words = [link.from.index() as u32, link.link_type.0, link.to.index() as u32, link.nth];
-    twox_hash::XxHash3_64::oneshot(words.map(u32::to_le_bytes).as_flattened())
+/// What earlier generations were found to hold. Versions share most of their parts.
+#[derive(Default)]
+struct Sound {
+    chunks: HashMap<Digest, Tally>,
+    shards: HashMap<Digest, (Tally, Vec<Vec<Term>>)>,
+}
+
+/// Equal for parts that read the same.
+fn name(part: &impl Serialize) -> Result<Digest, StoreError> {
+    Ok(sha256(&serde_json::to_vec(part)?))
+}
+
+/// What `check` makes of each named part, by its position, unless that is `known`.
+fn once_each<T: Clone + Send + Sync>(
+    names: impl Iterator<Item = Result<Digest, StoreError>>,
+    known: &mut HashMap<Digest, T>,
+    check: impl Fn(usize) -> Result<T, StoreError> + Send + Sync,
+) -> Result<Vec<T>, StoreError> {
+    let names: Vec<_> = names.collect::<Result<_, _>>()?;
+    let found = map_on_cores(names.len(), |at| {
+        known.get(&names[at]).cloned().map_or_else(|| check(at), Ok)
+    })?;
+    known.extend(names.into_iter().zip(found.iter().cloned()));
+    Ok(found)
+}
+
+/// A count and a sum that do not depend on the order of what was counted.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+struct Tally {
+    count: u64,
+    sum: u64,
+}
+
+impl Tally {
+    fn plus(self, other: Self) -> Self {
+        Self { count: self.count + other.count, sum: self.sum.wrapping_add(other.sum) }
+    }
+
+    fn total(tallies: impl IntoIterator<Item = Self>) -> Self {
+        tallies.into_iter().fold(Self::default(), Self::plus)
+    }
+
+    #[inline]
+    fn with(self, bytes: &[u8]) -> Self {
+        self.plus(Self { count: 1, sum: twox_hash::XxHash3_64::oneshot(bytes) })
+    }
+
+    fn with_term(self, term: Term) -> Self {
+        self.with(&term.to_le_bytes())
+    }
+
+    fn with_link(self, link: Link) -> Self {
+        let words = [link.from.index() as u32, link.link_type.0, link.to.index() as u32, link.nth];
+        self.with(words.map(u32::to_le_bytes).as_flattened())
+    }
 }

@@ -12,6 +12,9 @@ use crate::head::Head;
 use crate::object::{ObjectError, ObjectName};
 use crate::objects::ObjectRef;
 use crate::store::Store;
+use crate::threads::wait_on_threads;
+
+const REMOTE_ROOTS_AT_ONCE: usize = 32;
 
 /// What [`Store::gc`] freed, or would free.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -74,17 +77,26 @@ impl Store {
         }
     }
 
-    fn unneeded(&self, head: &Head, before_epoch: u64) -> Result<Garbage, StoreError> {
-        let mut needed = HashSet::default();
-        let need = |needed: &mut HashSet<ObjectRef>, generation: Generation| {
-            generation
-                .objects()
-                .map(|objects| needed.extend(objects.into_iter().chain(generation.0.stored_as)))
-        };
-        for root in head.roots() {
-            need(&mut needed, self.open_root(root, head.epoch)?)?;
+    /// The objects of the generations that `head` names, with their manifests.
+    pub(crate) fn objects_in_use(&self, head: &Head) -> Result<Vec<ObjectRef>, StoreError> {
+        let roots = head.roots();
+        let at_once = if self.backend.is_remote() { REMOTE_ROOTS_AT_ONCE } else { 1 };
+        let (mut seen, mut objects) = (HashSet::default(), Vec::new());
+        for roots in roots.chunks(at_once) {
+            let mut opened = wait_on_threads(at_once, roots, |root| {
+                let mut objects = self.open_root(*root, head.epoch)?.objects()?;
+                objects.push(root.manifest);
+                Ok::<_, StoreError>(objects)
+            })?;
+            // The order in which the answers came must leave no trace.
+            opened.sort_by_key(|objects| objects.last().map(ObjectRef::digest));
+            objects.extend(opened.into_iter().flatten().filter(|object| seen.insert(*object)));
         }
+        Ok(objects)
+    }
 
+    fn unneeded(&self, head: &Head, before_epoch: u64) -> Result<Garbage, StoreError> {
+        let mut needed: HashSet<_> = self.objects_in_use(head)?.into_iter().collect();
         let mut listed = self.backend.list()?;
         listed.retain(|(name, _)| {
             ObjectRef::epoch_in(name).is_some_and(|epoch| epoch < before_epoch)
@@ -95,7 +107,8 @@ impl Store {
                 && !needed.contains(&manifest)
                 && self.backend.is_pinned(name)?
             {
-                need(&mut needed, Generation::open(&self.backend, manifest, head.epoch)?)?;
+                needed.extend(Generation::open(&self.backend, manifest, head.epoch)?.objects()?);
+                needed.insert(manifest);
                 freed.pinned += 1;
             }
         }

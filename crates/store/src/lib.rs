@@ -47,6 +47,7 @@ mod gc;
 mod generation;
 mod head;
 mod json;
+mod key_terms;
 mod manifest;
 mod node;
 mod object;

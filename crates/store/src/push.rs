@@ -68,13 +68,9 @@ impl Store {
     fn try_receive(&self, version: &Generation, name: &str) -> Result<Sent, StoreError> {
         let head = self.head_if_any()?.unwrap_or_default();
         head.check_name(name, version.digest())?;
-        let mut plan =
-            Plan { epoch: head.epoch, present: HashMap::default(), missing: Vec::new(), shared: 0 };
-        for root in head.roots() {
-            let objects =
-                self.open_root(root, head.epoch)?.objects()?.into_iter().chain([root.manifest]);
-            plan.present.extend(objects.map(|object| ((object.digest(), object.3), object)));
-        }
+        let present = self.objects_in_use(&head)?.into_iter();
+        let present = present.map(|object| ((object.digest(), object.3), object)).collect();
+        let mut plan = Plan { epoch: head.epoch, present, missing: Vec::new(), shared: 0 };
 
         // Names hold the epoch, so whatever lists names is written anew for this store.
         let mut manifest = version.0.manifest.clone();

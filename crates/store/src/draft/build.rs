@@ -89,7 +89,7 @@ impl Draft<'_> {
         let new_evidence = evidence.into_new();
         let objects = Objects::new(base.0.objects.backend.clone(), output.into_objects());
         let generation = Generation::new(manifest, objects, None, base.0.epoch, None);
-        key_index::check_collisions(&generation, &keys.collisions)?;
+        generation.check_collisions(&keys.collisions)?;
         Ok(Built { base: self.base, generation, new_evidence, is_staged: false })
     }
 

@@ -6,7 +6,7 @@ use std::hint::black_box;
 
 use super::Draft;
 use super::evidence::EvidenceObjects;
-use super::key_index::{KeyChanges, term};
+use super::key_index::KeyChanges;
 use super::layout::{Layout, Planned, Row};
 use super::output::Output;
 use super::places::Place;
@@ -15,6 +15,7 @@ use crate::contents::{Content, Contents};
 use crate::entry::{Evidence, IdKind, KeyRecord};
 use crate::error::StoreError;
 use crate::generation::Generation;
+use crate::key_terms::term;
 use crate::manifest::{ChunkIds, EntriesInfo};
 use crate::property_table::push_property_columns;
 use crate::property_writer::PropertyWriter;
