@@ -2,7 +2,7 @@
 
 use crate::encoding::checksum;
 use crate::error::StoreError;
-use crate::generation::Generation;
+use crate::generation::{Generation, Prefetch};
 use crate::node::Node;
 
 /// A key's hash above its entry's address.
@@ -36,6 +36,8 @@ impl Generation {
 
     /// Refuses a key that names two entries.
     pub(crate) fn check_collisions(&self, collisions: &[Vec<Term>]) -> Result<(), StoreError> {
+        let nodes = collisions.iter().flatten().map(|term| self.node_at_address(*term as u32));
+        self.prefetch(nodes, Prefetch::Keys)?;
         for run in collisions {
             let mut nodes: Vec<Node> =
                 run.iter().map(|term| self.node_at_address(*term as u32)).collect();

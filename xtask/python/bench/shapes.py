@@ -66,7 +66,7 @@ def tables(bench: Bench) -> None:
 
 
 def long_histories(bench: Bench) -> None:
-    segments, versions = bench.rows // 1000, bench.rows // 4000
+    segments, versions = bench.rows // 100, bench.rows // 4000
     ledger.init(bench)
     for number in range(segments):
         (bench.folder / "key.txt").write_text(f"w:j{number}\n")

@@ -8,7 +8,6 @@ use super::grouped::Grouped;
 use super::layout::Layout;
 use super::output::Output;
 use crate::error::StoreError;
-use crate::generation::Prefetch;
 use crate::key_terms::{self, Term, term};
 use crate::sheet::{SheetRef, SheetWriter};
 use crate::threads::map_on_cores;
