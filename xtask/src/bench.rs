@@ -9,9 +9,8 @@ use crate::shell::{self, Run};
 pub(crate) fn run(arguments: &[String]) -> Result<()> {
     let python = Python::prepare()?;
     shell::heading("building for release");
-    let targets = "--bin frostline --example time_search";
-    shell::cargo(&format!("build --release -p frostline-cli -p frostline-search {targets}"))
-        .run()?;
+    let targets = "--bin frostline --example time_search --example small_appends";
+    shell::cargo(&format!("build --release --workspace --all-features {targets}")).run()?;
 
     let servers = arguments.iter().any(|it| it == "remote").then(Servers::start).transpose()?;
     let mut bench = python.program("python");

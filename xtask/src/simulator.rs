@@ -43,7 +43,8 @@ pub(crate) fn short_runs() -> Result<()> {
 }
 
 fn released(task: &str, arguments: &[String]) -> Result<Command> {
-    cargo("build --release --package frostline-simulator --package frostline-cli").run()?;
+    cargo("build --release --workspace --all-features --bin frostline --bin frostline-simulator")
+        .run()?;
     let mut command = simulator("release");
     command.arg(task).args(arguments);
     Ok(command)

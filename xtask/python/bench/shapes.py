@@ -68,10 +68,10 @@ def tables(bench: Bench) -> None:
 def long_histories(bench: Bench) -> None:
     segments, versions = bench.rows // 100, bench.rows // 4000
     ledger.init(bench)
-    for number in range(segments):
-        (bench.folder / "key.txt").write_text(f"w:j{number}\n")
-        last = ledger.assign(bench, "key.txt")
-    report(f"assign after {segments:,} segments", last)
+    appends = bench.program("examples/time_appends", "ids.sqlite", "key.seed", "records", segments)
+    report(f"{segments:,} segments of one key, through the library", appends)
+    (bench.folder / "key.txt").write_text("w:last\n")
+    report("assign one more", ledger.assign(bench, "key.txt"))
 
     for number in range(versions):
         job = f'{{"workspace":"w","job":"j{number}"}}'
