@@ -229,3 +229,43 @@ impl Tally {
         self.with(words.map(u32::to_le_bytes).as_flattened())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use frostline_key::Space;
+
+    use super::*;
+    use crate::objects::Objects;
+    use crate::{Draft, IdKind, KeyRecord, MemoryStore, Properties, Shape};
+
+    fn with_keys(store: &Store, keys: [&str; 2]) -> Result<Generation, StoreError> {
+        let mut contents = Contents::new();
+        contents.push(&Shape::new("f", ["L"]), Properties::EMPTY, None);
+        let mut draft = Draft::new(&store.empty()?);
+        let space = draft.space(&Space::new("b", "1").expect("a space"), IdKind::Ledger)?;
+        for (key, number) in keys.into_iter().zip(1..) {
+            let place = draft.place(space, number)?;
+            draft.put_entry(place, contents.get(0), [KeyRecord::new(key)]);
+        }
+        let mut built = draft.build()?;
+        store.stage(&mut built).map(|()| built.generation)
+    }
+
+    #[test]
+    fn an_index_of_other_keys_is_found_out_though_its_parts_are_known() -> Result<(), StoreError> {
+        let store = Store::new(std::sync::Arc::new(MemoryStore::default()));
+        let (own, mut sound) = (with_keys(&store, ["a", "b"])?, Sound::default());
+        own.check_entries_and_keys(&mut sound)?;
+        for keys in [["b", "a"], ["a", "c"]] {
+            let other = with_keys(&store, keys)?;
+            other.check_entries_and_keys(&mut sound)?;
+            let mut manifest = own.0.manifest.clone();
+            manifest.key_shards.clone_from(&other.0.manifest.key_shards);
+            let objects = Objects::new(store.backend.clone(), Default::default());
+            let forged = Generation::new(manifest, objects, None, 0, None);
+            let outcome = forged.check_entries_and_keys(&mut sound);
+            assert!(matches!(outcome, Err(StoreError::Damaged { .. })), "{outcome:?}");
+        }
+        Ok(())
+    }
+}

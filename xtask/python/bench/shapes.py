@@ -68,7 +68,7 @@ def tables(bench: Bench) -> None:
 def long_histories(bench: Bench) -> None:
     segments, versions = bench.rows // 100, bench.rows // 4000
     ledger.init(bench)
-    appends = bench.program("examples/time_appends", "ids.sqlite", "key.seed", "records", segments)
+    appends = bench.program("examples/small_appends", "ids.sqlite", "key.seed", "records", segments)
     report(f"{segments:,} segments of one key, through the library", appends)
     (bench.folder / "key.txt").write_text("w:last\n")
     report("assign one more", ledger.assign(bench, "key.txt"))
