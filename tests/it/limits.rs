@@ -39,6 +39,10 @@ fn a_key_may_be_as_long_as_the_limit() {
 fn an_endless_line_is_refused() {
     let sandbox = with_store();
     assert_refused(&sandbox, sandbox.capped(&format!("{COLLECT} < /dev/zero")), "64 MiB");
+    sandbox.run("key new").ok();
+    sandbox.run("ledger init ids.sqlite --base runs=r").ok();
+    let assign = sandbox.capped("ledger assign ids.sqlite --family runs < /dev/zero");
+    assert_refused(&sandbox, assign, "line 1 of stdin is over the limit of 64 MiB");
 }
 
 #[test]

@@ -32,12 +32,12 @@ impl<'a> Writer<'a> {
     }
 
     /// The number of the segment that will hold this write's records. Segment 1 never holds any.
-    pub fn pending_segment(&self) -> u64 {
+    pub(crate) fn pending_segment(&self) -> u64 {
         self.chain.last_number().max(1) + 1
     }
 
     /// Whether the write has anything to commit.
-    pub fn has_changes(&self) -> bool {
+    pub(crate) fn has_changes(&self) -> bool {
         self.index.mark() != self.committed || !self.absorbed.is_empty()
     }
 

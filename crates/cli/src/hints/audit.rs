@@ -1,4 +1,4 @@
-use frostline_collect::audit::AuditError;
+use frostline_collect::audit::{AuditError, SharingError};
 
 use super::for_error;
 
@@ -11,4 +11,16 @@ pub(super) fn hint(error: &AuditError) -> Option<String> {
                 .into(),
         ),
     }
+}
+
+pub(super) fn sharing_hint(error: &SharingError) -> Option<String> {
+    let hint = match error {
+        SharingError::Store(error) => return for_error(error),
+        SharingError::NotStored { .. } => {
+            "Give --store STORE for one that does. If you have none, --no-content lets the key \
+             hold the id whatever its content."
+        }
+        _ => "Only equal entries share an id. If the sources agree now, collect them first.",
+    };
+    Some(hint.into())
 }

@@ -36,6 +36,7 @@ pub(crate) fn for_error(error: &(dyn Error + 'static)) -> Option<String> {
         error.downcast_ref().and_then(collect::httk_hint),
         error.downcast_ref().and_then(export::hint),
         error.downcast_ref().and_then(audit::hint),
+        error.downcast_ref().and_then(audit::sharing_hint),
         #[cfg(feature = "postgres")]
         error.downcast_ref().and_then(postgres::hint),
         #[cfg(feature = "s3")]

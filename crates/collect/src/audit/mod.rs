@@ -2,6 +2,7 @@
 
 mod check;
 mod resolve;
+mod sharing;
 
 use frostline_ledger::{Book, LedgerError};
 use frostline_store::Generation;
@@ -10,6 +11,7 @@ use crate::witness::generation_witness;
 
 pub use check::{Audit, AuditError, Auditor};
 pub use resolve::{Fate, Resolution, Resolver};
+pub use sharing::{SharingError, shared_content};
 
 /// Checks that `book` has all that `generation` saw, and that its ids still mean the same.
 fn check_witness(book: &Book, generation: &Generation, name: &str) -> Result<(), LedgerError> {

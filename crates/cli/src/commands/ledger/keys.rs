@@ -4,6 +4,7 @@ use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::ops::Range;
 use std::sync::mpsc::{Receiver, sync_channel};
 
+use frostline_collect::MAX_LINE_BYTES;
 use frostline_ledger::{Book, CompactId};
 
 use crate::error::{CommandError, CommandResult, Context};
@@ -66,6 +67,14 @@ impl<R: BufRead> KeyReader<R> {
             return Ok(None);
         };
         let first_line = self.lines_read + 1;
+        let lines = bytes.strip_suffix(b"\n").unwrap_or(&bytes);
+        let last_start = memchr::memrchr(b'\n', lines).map_or(0, |end| end + 1);
+        if lines.len() - last_start > MAX_LINE_BYTES {
+            let line = first_line + memchr::memchr_iter(b'\n', lines).count() as u64;
+            let limit = MAX_LINE_BYTES >> 20;
+            let error = format!("line {line} of stdin is over the limit of {limit} MiB");
+            return Err(CommandError::new(error).hint("Give one key a line."));
+        }
         let text = String::from_utf8(bytes).map_err(|error| {
             let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
             let line = first_line + memchr::memchr_iter(b'\n', valid).count() as u64;
@@ -84,7 +93,7 @@ impl<R: BufRead> KeyReader<R> {
         let Some(mut input) = self.input.take() else { return Ok(None) };
         let mut bytes = Vec::with_capacity(INPUT_BYTES + INPUT_BYTES / 64);
         if input.by_ref().take(INPUT_BYTES as u64).read_to_end(&mut bytes)? == INPUT_BYTES {
-            input.read_until(b'\n', &mut bytes)?;
+            input.by_ref().take(MAX_LINE_BYTES as u64 + 2).read_until(b'\n', &mut bytes)?;
             self.input = Some(input);
         }
         Ok(Some(bytes))

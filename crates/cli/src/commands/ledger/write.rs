@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use frostline_collect::audit::{SharingError, shared_content};
 use frostline_ledger::{Binding, CompactId, Create, Digest, Ledger, LedgerError, Options, Writer};
 
 use super::keys::{InputArgs, print_ids};
@@ -189,36 +190,10 @@ impl Sharing {
             let error = LedgerError::OtherFamily { key, id: book.id(own.id), family };
             return Err(CommandError::from(error).hint("Name an id of the key's own family."));
         }
-        let content = self.content()?;
+        let content = match shared_content(&self.ledger.witnessed.stores()?, &self.key, &self.id) {
+            Err(SharingError::NotStored { .. }) if self.no_content => None,
+            content => Some(content?),
+        };
         rebind(ledger, |writer| act(writer, id, content))
-    }
-
-    /// The content digest of the shared entry, which the key must have too wherever it is stored.
-    fn content(&self) -> CommandResult<Option<Digest>> {
-        let Self { key, id, .. } = self;
-        let (mut of_id, mut of_key) = (None, Vec::new());
-        for store in self.ledger.witnessed.stores()? {
-            let (_, generation) = store.base()?;
-            if let Some(node) = generation.find(id)? {
-                of_id.get_or_insert(generation.entry_digest(node)?);
-            }
-            if let Some(node) = generation.find_key(key)? {
-                of_key.push(generation.entry_digest(node)?);
-            }
-        }
-        match of_id {
-            None if !self.no_content => Err(CommandError::new(format_args!(
-                "no store holds {id}, so the content that {key:?} is to share cannot be recorded"
-            ))
-            .hint(
-                "Give --store STORE for one that does. If you have none, --no-content lets the \
-                 key hold the id whatever its content.",
-            )),
-            Some(content) if of_key.iter().any(|own| *own != content) => Err(CommandError::new(
-                format_args!("the key {key:?} has other content than {id}"),
-            )
-            .hint("Only equal entries share an id. If the sources agree now, collect them first.")),
-            content => Ok(content),
-        }
     }
 }
