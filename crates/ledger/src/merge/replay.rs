@@ -126,6 +126,12 @@ impl Replay<'_> {
         let holder = writer.index.assignment(wanted).map(|row| writer.index.key(row));
         let found = writer.index.find(act.key);
         if holder == Some(act.key) {
+            // If we gave it in place of an earlier id of theirs, this is a later act that we lack.
+            if let Some(ours) = writer.binding(act.key).filter(|ours| ours.id != wanted)
+                && self.moved.values().any(|new| *new == wanted)
+            {
+                self.key_clash(writer, act, ours.id);
+            }
             return Ok(());
         }
         if let Some(holder) = holder {

@@ -44,6 +44,30 @@ fn objection(store: &MemoryStore, checkpoint: &Checkpoint, held: &[u64]) -> Opti
 }
 
 #[test]
+fn a_split_is_not_mistaken_for_an_earlier_one_that_was_renumbered() {
+    let join = |store: &MemoryStore| {
+        open(store.clone()).write(|it| it.join("k", it.find_id("r-1-1")?, None)).unwrap();
+    };
+    let split = |store: &MemoryStore| {
+        open(store.clone()).write(|it| it.split("k", it.family("runs")?)).unwrap();
+    };
+    let ours = MemoryStore::new();
+    extend(&ours, &["owner", "k"]);
+    join(&ours);
+    let theirs = ours.fork();
+    extend(&ours, &["other"]);
+    split(&theirs);
+    join(&theirs);
+    // Their 3 becomes 4, which is also the next id that they give.
+    merged(&ours, &theirs, OnClash::Renumber).unwrap();
+    split(&theirs);
+    let Err(LedgerError::Clashes(clashes)) = merged(&ours, &theirs, OnClash::Refuse) else {
+        panic!("their second split was dropped");
+    };
+    assert_eq!(clashes, [Clash::Key { key: "k".into(), ours: id(1), theirs: id(4) }]);
+}
+
+#[test]
 fn a_witness_exposes_deletion_rollback_fork_and_replacement() {
     let (store, other) = (MemoryStore::new(), MemoryStore::new());
     let early = extend(&store, &["a"]);

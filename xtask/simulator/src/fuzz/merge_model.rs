@@ -1,7 +1,7 @@
 //! What a merge of two copies of a ledger may do, judged from their rows alone. Rather than replay
 //! one copy on the other, as the library does, it compares each key's two histories.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 
@@ -13,8 +13,8 @@ pub(super) type Renumbered = BTreeMap<String, String>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Verdict {
     Clean,
-    /// The copies took different ways, and each has agreed with the other at some time. A refusal
-    /// is safe, and so is a merge that passes [`check`].
+    /// The copies took different ways, and each has agreed with the other at some time, or a
+    /// key is blurred. A refusal is safe, and so is a merge that passes [`check`].
     Tangled,
     Clash,
 }
@@ -24,17 +24,28 @@ struct Histories<'a> {
     by_key: BTreeMap<&'a str, Vec<Binding>>,
     /// The key that each id was assigned to.
     assignees: BTreeMap<&'a str, &'a str>,
+    /// The keys that had two ids which renumbering made one, so that their histories say too little.
+    blurred: BTreeSet<&'a str>,
 }
 
 impl<'a> Histories<'a> {
     fn new(acts: &'a [Act], renumbered: &Renumbered) -> Self {
         let mut by_key = BTreeMap::<_, Vec<_>>::new();
-        for (key, Binding { id, is_alias }) in acts {
-            let id = renumbered.get(id).unwrap_or(id).clone();
-            by_key.entry(key.as_str()).or_default().push(Binding { id, is_alias: *is_alias });
+        let (mut originals, mut blurred) = (BTreeMap::new(), BTreeSet::new());
+        for (key, Binding { id: original, is_alias }) in acts {
+            let id = renumbered.get(original).unwrap_or(original);
+            if *originals.entry((key, id)).or_insert(original) != original {
+                blurred.insert(key.as_str());
+            }
+            let binding = Binding { id: id.clone(), is_alias: *is_alias };
+            by_key.entry(key.as_str()).or_default().push(binding);
         }
         let assignments = acts.iter().filter(|(_, binding)| !binding.is_alias);
-        Self { by_key, assignees: assignments.map(|(key, it)| (&*it.id, &**key)).collect() }
+        Self {
+            by_key,
+            blurred,
+            assignees: assignments.map(|(key, it)| (&*it.id, &**key)).collect(),
+        }
     }
 
     fn history(&self, key: &str) -> &[Binding] {
@@ -62,7 +73,9 @@ pub(super) fn judge(
         (Histories::new(ours, &Renumbered::new()), Histories::new(theirs, renumbered));
     let of_key = |key: &str| {
         let (here, there) = (ours.history(key), theirs.history(key));
-        if here.starts_with(there) || there.starts_with(here) {
+        if theirs.blurred.contains(key) {
+            Verdict::Tangled
+        } else if here.starts_with(there) || there.starts_with(here) {
             Verdict::Clean
         } else if ours.has_had_last_of(key, &theirs) || theirs.has_had_last_of(key, &ours) {
             Verdict::Tangled
@@ -101,7 +114,7 @@ pub(super) fn check(
     for (key, new) in added {
         ensure!(theirs.history(key).contains(new), "the merge made up {new:?} for {key}");
     }
-    for key in theirs.by_key.keys() {
+    for key in theirs.by_key.keys().filter(|key| !theirs.blurred.contains(*key)) {
         let [here, there, now] = [&ours, &theirs, &merged].map(|copy| copy.history(key));
         let is_right = if there.starts_with(here) {
             now == there
