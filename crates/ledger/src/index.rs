@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
-use std::hint::black_box;
 use std::ops::Range;
 
 use foldhash::fast::RandomState;
 use frostline_segment::{Record, Records, Target};
-use hashbrown::HashTable;
 
 use crate::families::Families;
+use crate::table::Table;
 use crate::{Act, Binding, CompactId, Family};
 
 /// Rows are numbered in 32 bits, and the highest number means "none".
@@ -36,19 +35,6 @@ struct Row {
     superseded: bool,
 }
 
-/// A key's newest row. Keeping the hash lets the table grow without reading any key.
-#[derive(Clone, Copy, Debug)]
-struct Slot {
-    hash: u32,
-    row: u32,
-}
-
-/// The table takes its bucket from the low bits of a hash, and its tag from the high ones.
-#[inline]
-fn widen(hash: u32) -> u64 {
-    u64::from(hash).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
 /// A key with its hash, and its newest row if it has one.
 #[derive(Clone, Copy)]
 pub(crate) struct Found<'a> {
@@ -69,7 +55,7 @@ pub(crate) struct Index {
     pub(crate) families: Families,
     keys: String,
     rows: Vec<Row>,
-    newest: HashTable<Slot>,
+    newest: Table,
     hasher: RandomState,
     alias_rows: BTreeSet<(CompactId, u32)>,
 }
@@ -91,7 +77,7 @@ impl Index {
     /// Makes room for `rows` more. Growing by doubling would copy the rows and their keys, and touch
     /// twice the memory; room that is never used costs only address space.
     pub(crate) fn reserve(&mut self, rows: usize) {
-        self.newest.reserve(rows, |slot| widen(slot.hash));
+        self.newest.reserve(rows);
         let needed = self.rows.len().saturating_add(rows);
         if needed > self.rows.capacity() {
             let spare = needed.saturating_mul(SPARE_FACTOR).min(MAX_SPARE_ROWS.max(needed / 4));
@@ -159,17 +145,13 @@ impl Index {
     /// Hashes `keys`, and draws their part of the table into the cache with overlapping misses.
     pub(crate) fn hash_ahead<'k>(&self, keys: impl Iterator<Item = &'k str>) -> Vec<u32> {
         let hashes: Vec<_> = keys.map(|key| self.hash(key)).collect();
-        for hash in &hashes {
-            black_box(self.newest.find(widen(*hash), |_| true).copied());
-        }
+        self.newest.warm(&hashes);
         hashes
     }
 
     #[inline]
     pub(crate) fn find_hashed<'a>(&self, key: &'a str, hash: u32) -> Found<'a> {
-        let slot =
-            self.newest.find(widen(hash), |slot| slot.hash == hash && self.key(slot.row) == key);
-        Found { key, hash, row: slot.map(|slot| slot.row) }
+        Found { key, hash, row: self.newest.find(hash, |row| self.key(row) == key) }
     }
 
     /// Writes the binding of each of `keys` to `bindings`.
@@ -179,8 +161,9 @@ impl Index {
             for (hash, key) in hashes.iter_mut().zip(keys) {
                 *hash = self.hash(key.as_ref());
             }
+            self.newest.warm(&hashes[..keys.len()]);
             for (row, &hash) in rows.iter_mut().zip(&hashes[..keys.len()]) {
-                *row = self.newest.find(widen(hash), |slot| slot.hash == hash).map(|slot| slot.row);
+                *row = self.newest.find(hash, |_| true);
             }
             let ranges = rows.map(|row| row.map(|row| self.key_range(row)));
             let stored = ranges.map(|range| range.map(|range| &self.keys[range]));
@@ -210,10 +193,7 @@ impl Index {
         });
         match found.row {
             Some(previous) => self.repoint(found.hash, previous, Some(row)),
-            None => {
-                let slot = Slot { hash: found.hash, row };
-                self.newest.insert_unique(widen(slot.hash), slot, |slot| widen(slot.hash));
-            }
+            None => self.newest.insert(found.hash, row),
         }
         if alias {
             self.alias_rows.insert((id, row));
@@ -225,14 +205,9 @@ impl Index {
     /// Makes `to` the newest row of the key whose newest row is `from`.
     fn repoint(&mut self, hash: u32, from: u32, to: Option<u32>) {
         self.rows[from as usize].superseded = true;
-        if let Ok(mut slot) = self.newest.find_entry(widen(hash), |slot| slot.row == from) {
-            match to {
-                Some(to) => {
-                    slot.get_mut().row = to;
-                    self.rows[to as usize].superseded = false;
-                }
-                None => _ = slot.remove(),
-            }
+        self.newest.replace(hash, from, to);
+        if let Some(to) = to {
+            self.rows[to as usize].superseded = false;
         }
     }
 

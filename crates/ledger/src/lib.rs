@@ -42,6 +42,7 @@ mod merge;
 mod numbers;
 mod options;
 mod stream;
+mod table;
 mod witness;
 mod writer;
 

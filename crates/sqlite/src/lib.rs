@@ -20,7 +20,6 @@ mod git;
 mod lock;
 mod paths;
 mod read;
-mod records;
 mod schema;
 mod store;
 mod write;

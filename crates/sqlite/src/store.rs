@@ -75,7 +75,7 @@ impl SegmentStore for SqliteStore {
     fn read(&mut self, from: Position, visitor: &mut dyn Visitor) -> Result<(), StoreError> {
         let path = follow_links(&self.path)?;
         let Some(mut file) = connect(&path).map_err(|failure| failure.0)? else { return Ok(()) };
-        read::read(&mut file, &path, from, visitor).map_err(|failure| failure.0)?;
+        read::read(&mut file, from, visitor).map_err(|failure| failure.0)?;
         // A writer may have died between its commit and its sync of the folder. A power cut would
         // then take back ids that this read is about to show.
         Ok(sync_folder(folder_of(&path))?)

@@ -6,11 +6,10 @@ use std::path::Path;
 
 use frostline_segment::folder::{create_folder, sync_folder};
 use frostline_segment::{Append, Record, Records, StoreError, Target};
-use rusqlite::{Connection, Statement, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension, Statement, TransactionBehavior};
 
 use crate::database::{Failure, connect, malformed};
 use crate::paths::{folder_of, temporary_beside, with_suffix};
-use crate::read::last_seal;
 use crate::schema;
 
 /// Rows in one INSERT. Their copies of the text still fit SQLite's small-allocation pool.
@@ -22,8 +21,11 @@ pub(crate) fn append(path: &Path, append: Append<'_>) -> Result<(), Failure> {
     connection.pragma_update(None, "synchronous", "EXTRA")?;
     let transaction = connection.transaction_with_behavior(TransactionBehavior::Immediate)?;
     schema::check(&transaction)?;
-    let (segment, digest) = last_seal(&transaction)?.ok_or_else(|| malformed("has no segment"))?;
-    append.check_head(Some((segment, &digest)))?;
+    let last = "SELECT segment, body_sha256 FROM segments ORDER BY segment DESC LIMIT 1";
+    let last: Option<(i64, String)> =
+        transaction.query_row(last, [], |row| row.try_into()).optional()?;
+    let (segment, digest) = last.ok_or_else(|| malformed("has no segment"))?;
+    append.check_head(Some((segment.cast_unsigned(), &digest)))?;
     insert(&transaction, append)?;
     Ok(transaction.commit()?)
 }

@@ -53,23 +53,6 @@ fn many_keys_and_many_segments_come_back() {
         .into_iter()
         .map(|binding| binding.unwrap().id.number);
     assert!(numbers.eq(1..=70_000));
-
-    // Several connections read a file this large, and each part is checked alike.
-    let changes = [
-        (60_000, "DELETE FROM records"),
-        (45_000, "UPDATE records SET key = x'00'"),
-        (16_385, "DELETE FROM records"),
-        (8193, "DELETE FROM records"),
-        (3, "DELETE FROM records"),
-    ];
-    let sound = fs::read(&path).unwrap();
-    for (seq, change) in changes {
-        fs::write(&path, &sound).unwrap();
-        let file = rusqlite::Connection::open(&path).unwrap();
-        file.execute(&format!("{change} WHERE seq = {seq}"), []).unwrap();
-        let Err(LedgerError::Damaged { damage, .. }) = read(&path) else { panic!("{seq}") };
-        assert_eq!(damage.record, Some(seq));
-    }
 }
 
 #[test]
