@@ -138,6 +138,12 @@ impl VersionArgs {
             Some(name) => store.version(name)?,
             None => store.current()?,
         };
+        keep_until_exit(&generation);
         Ok((store, generation))
     }
+}
+
+/// Exiting unmaps all that was read at once, which is much quicker than one column at a time.
+pub(crate) fn keep_until_exit(generation: &Generation) {
+    std::mem::forget(generation.clone());
 }

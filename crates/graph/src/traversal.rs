@@ -6,6 +6,12 @@ use rayon::prelude::*;
 use crate::follow::BLOCK;
 use crate::{Budget, Follow, GraphError, NodeSet, RankedSet};
 
+/// Fewer entries than this are not worth a thread, even if each costs a read.
+const COLD_BLOCK: usize = 64;
+/// Room that is never used costs only address space, and growing would copy.
+const AMPLE_FANOUT: usize = 32;
+const MAX_RESERVED: usize = 1 << 21;
+
 /// An entry that a traversal reached, and how.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Reached {
@@ -64,16 +70,16 @@ impl Traversal {
             expanded = reached.len();
             follow.prefetch(frontier.iter().map(|(node, _)| *node))?;
             let step = Step { follow, budget, depth };
-            match frontier.len() {
-                0 => break,
-                1..=BLOCK => {
-                    frontier.sort_unstable();
-                    step.expand(&frontier, &mut seen, &mut reached)?;
-                }
-                _ => {
-                    frontier.par_sort_unstable();
-                    step.expand_on_cores(&frontier, &mut seen, &mut reached)?;
-                }
+            // While the frontier is most of what was reached, its links are read for the first time.
+            let is_cold = frontier.len() > COLD_BLOCK && frontier.len() * 2 > expanded;
+            if frontier.is_empty() {
+                break;
+            } else if frontier.len() > BLOCK || is_cold {
+                frontier.par_sort_unstable();
+                step.expand_on_cores(&frontier, &mut seen, &mut reached)?;
+            } else {
+                frontier.sort_unstable();
+                step.expand(&frontier, &mut seen, &mut reached)?;
             }
             budget.keep::<(Reached, u32)>(reached.len() - expanded)?;
         }
@@ -138,13 +144,17 @@ impl<F: Follow> Step<'_, F> {
         reached: &mut Vec<Reached>,
     ) -> Result<(), GraphError> {
         let parts = frontier.par_chunks(frontier.len().div_ceil(rayon::current_num_threads()));
-        let expand = |part| {
-            let mut found = Vec::new();
-            self.expand(part, &mut seen.clone(), &mut found).map(|()| found)
-        };
-        let parts: Vec<_> = parts.map(expand).collect::<Result<_, _>>()?;
-        reached.reserve(parts.iter().map(Vec::len).sum());
-        reached.extend(parts.into_iter().flatten().filter(|entry| seen.insert(entry.node)));
+        let room = |entries: usize| MAX_RESERVED.min(entries * AMPLE_FANOUT);
+        reached.reserve(room(frontier.len()));
+        let mut others: Vec<_> = (1..parts.len())
+            .map(|_| (seen.clone(), Vec::with_capacity(room(frontier.len() / parts.len()))))
+            .collect();
+        // The first part has no earlier one to yield to.
+        let mut outputs = vec![(&mut *seen, &mut *reached)];
+        outputs.extend(others.iter_mut().map(|(seen, found)| (seen, found)));
+        parts.zip(outputs).try_for_each(|(part, (seen, found))| self.expand(part, seen, found))?;
+        let later = others.iter().flat_map(|(_, found)| found);
+        reached.extend(later.filter(|entry| seen.insert(entry.node)));
         Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! Spells a slice's objects out as rows.
 
+use std::hint::black_box;
 use std::ops::Range;
 
 use frostline_capsule::{
@@ -80,7 +81,11 @@ impl Slice {
         let found = |object, reason, step| Sketch { object, reason, why: Why::Found(step) };
         Ok(match section {
             Section::ACTIVE_ENTRIES => {
-                each(&self.entries[range], |pick| self.active(pick, Object::Entry))
+                let picks = &self.entries[range];
+                // How they were reached lies all over memory. In short loops, the misses overlap.
+                let reached = each(picks, |pick| self.base.reached(pick.object));
+                black_box(reached.iter().flatten().fold(0, |all, entry| all | entry.depth));
+                each(picks, |pick| self.active(pick, Object::Entry))
             }
             Section::ACTIVE_LINKS => {
                 each(&self.links()?[range], |pick| self.active(pick, Object::Link))

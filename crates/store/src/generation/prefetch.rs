@@ -1,11 +1,13 @@
-//! Telling a remote store what is about to be read.
+//! Telling a store what is about to be read.
+
+use frostline_key::Digest;
 
 use super::Generation;
 use crate::error::StoreError;
-use crate::manifest::Manifest;
+use crate::manifest::{Manifest, SLOTS};
 use crate::node::{Direction, Node};
 use crate::objects::ObjectRef;
-use crate::sheet::Remote;
+use crate::sheet::{BLOCK_BYTES, Remote, WHOLE_AFTER_ONE_IN};
 
 /// What [`Generation::prefetch`] is to fetch for each entry.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,17 +40,37 @@ pub(super) fn remote(manifest: &Manifest) -> Remote {
 }
 
 impl Generation {
-    /// Fetches what is about to be read of `nodes`, many requests at a time. Free on a local store.
+    /// Fetches what is about to be read of `nodes`, many requests at a time. On a local store
+    /// it only spares some small reads, for nodes that come in order.
     pub fn prefetch(
         &self,
         nodes: impl IntoIterator<Item = Node>,
         what: Prefetch,
     ) -> Result<(), StoreError> {
         let objects = &self.0.objects;
-        let Some(remote) = &objects.remote else { return Ok(()) };
+        let Some(remote) = &objects.remote else {
+            return if what == Prefetch::Entries { self.load_digests(nodes) } else { Ok(()) };
+        };
         let mut nodes: Vec<Node> = nodes.into_iter().collect();
         nodes.dedup();
         remote.prefetch(objects, nodes, |node| self.touch(node, what))
+    }
+
+    /// Reads whole those columns of digests that reading `nodes` would end up reading whole.
+    fn load_digests(&self, nodes: impl IntoIterator<Item = Node>) -> Result<(), StoreError> {
+        const PER_BLOCK: usize = BLOCK_BYTES / size_of::<Digest>();
+        let (mut last, mut blocks) = (None::<Node>, 0);
+        for node in nodes {
+            match last.replace(node).filter(|last| last.chunk() == node.chunk()) {
+                Some(last) if last.slot() / PER_BLOCK >= node.slot() / PER_BLOCK => continue,
+                Some(_) => blocks += 1,
+                None => blocks = 0,
+            }
+            if blocks == SLOTS / PER_BLOCK / WHOLE_AFTER_ONE_IN {
+                self.chunk(node.chunk()).sheet()?.digests.load()?;
+            }
+        }
+        Ok(())
     }
 
     /// Fetches sheets that are about to be read from end to end.

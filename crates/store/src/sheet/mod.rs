@@ -17,11 +17,12 @@ use serde::{Deserialize, Serialize};
 pub(crate) use write::{SheetWriter, binary, numbers, text};
 
 use self::span::Blocks;
+pub(crate) use self::span::WHOLE_AFTER_ONE_IN;
 use crate::encoding::{Reader, checksum};
 use crate::error::{Damage, StoreError};
 use crate::objects::{ObjectRef, Objects};
 
-const BLOCK_BYTES: usize = 4096;
+pub(crate) const BLOCK_BYTES: usize = 4096;
 
 /// A sheet: its object, then its index's offset, length and checksum.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

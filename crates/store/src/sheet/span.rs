@@ -14,7 +14,7 @@ use crate::object::ObjectName;
 use crate::objects::Objects;
 
 /// A buffer is read whole once one block in this many has been asked for.
-pub(super) const WHOLE_AFTER_ONE_IN: usize = 8;
+pub(crate) const WHOLE_AFTER_ONE_IN: usize = 8;
 
 /// The checksummed part of a sheet's file.
 pub(super) struct Blocks {

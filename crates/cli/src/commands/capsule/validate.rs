@@ -1,12 +1,14 @@
 use std::path::PathBuf;
 
 use frostline_capsule::{Capsule, Rows};
+use frostline_ledger::Book;
 use frostline_slice::{Taken, validate};
+use frostline_store::Store;
 
 use crate::commands::slice::limits::LimitArgs;
-use crate::error::CommandResult;
+use crate::error::{CommandResult, Context};
 use crate::location::StoreArgs;
-use crate::ui;
+use crate::{ledger_of_store, ui};
 
 /// Check every row and commitment of a capsule against its Version
 ///
@@ -27,11 +29,13 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> CommandResult {
     let capsule = Capsule::open(&args.file)?;
     let progress = ui::progress("Validating");
-    let validated = validate(&args.store.open()?, &capsule, &args.limits.options())?;
+    let store = args.store.open()?;
+    let validated = validate(&store, &capsule, &args.limits.options())?;
+    let is_confirmed = validated.has_confirmed_checkpoint() || args.ask_ledger(&store, &capsule)?;
     drop(progress);
     let (counts, version) = (capsule.counts()?, capsule.context().version);
     ui::out(format_args!("{} is valid: {counts} of Version {version}", args.file.display()))?;
-    if !validated.has_confirmed_checkpoint() {
+    if !is_confirmed {
         ui::labelled(
             "note",
             format_args!(
@@ -47,4 +51,24 @@ pub(crate) fn run(args: Args) -> CommandResult {
     };
     ui::labelled("note", format_args!("{taken}; `frostline capsule rerun` evaluates its selector"));
     Ok(())
+}
+
+impl Args {
+    /// Checks the capsule's checkpoint against the store's ledger. False if that is not at hand.
+    fn ask_ledger(&self, store: &Store, capsule: &Capsule) -> CommandResult<bool> {
+        let read = || -> CommandResult<_> {
+            let ledger = ledger_of_store::find(&self.store.location, Some(&store.head()?))?;
+            Ok(Book::read(&mut ledger.ledger()?, &[])?)
+        };
+        let (Ok(book), Some(claimed)) = (read(), &capsule.context().checkpoint) else {
+            return Ok(false);
+        };
+        // A Version can be pulled from any store.
+        if book.checkpoint().is_none_or(|own| own.ledger != claimed.ledger) {
+            return Ok(false);
+        }
+        let (file, ledger) = (self.file.display(), book.location());
+        book.standing(claimed).context(|| format!("{file} contradicts the ledger {ledger}"))?;
+        Ok(true)
+    }
 }

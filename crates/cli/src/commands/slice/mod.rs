@@ -13,7 +13,7 @@ use self::limits::LimitArgs;
 use self::page::PageArgs;
 use self::selector::SelectorArgs;
 use crate::error::CommandResult;
-use crate::location::{StoreArgs, VersionArgs};
+use crate::location::{StoreArgs, VersionArgs, keep_until_exit};
 use crate::ui;
 
 /// Select part of a graph, and list it or freeze it as a capsule
@@ -117,7 +117,9 @@ pub(crate) fn run(args: Args) -> CommandResult {
 
 pub(super) fn source(args: &VersionArgs) -> CommandResult<Source> {
     let (store, version) = (args.store.open()?, args.version.as_deref());
-    Ok(version.map_or_else(|| Source::head(&store), |name| Source::version(&store, name))?)
+    let source = version.map_or_else(|| Source::head(&store), |it| Source::version(&store, it))?;
+    keep_until_exit(source.generation());
+    Ok(source)
 }
 
 pub(super) fn warn(warnings: &[Warning]) {
