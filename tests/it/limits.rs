@@ -50,6 +50,8 @@ fn deep_values_are_refused() {
     let sandbox = with_store();
     let collect = |levels| sandbox.capped(COLLECT).stdin(job("j", &nested(levels)));
     collect(128).run().ok();
+    let in_text = format!(r#"["\"{}"]"#, nested(200));
+    sandbox.capped(COLLECT).stdin(job("j", &in_text)).run().ok();
     assert_refused(&sandbox, collect(129), "128");
     assert_refused(&sandbox, collect(1_000_000), "128");
 }

@@ -127,7 +127,6 @@ impl Run<'_> {
             let publication = Publication {
                 checkpoint: book.and_then(|book| book.checkpoint_at(generation.last_segment())),
                 witness: written.checkpoint.clone(),
-                absorbed: book.map(Book::absorbed_checkpoints).unwrap_or_default(),
                 settings,
                 retain: options.retain.clone(),
             };

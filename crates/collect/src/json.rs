@@ -40,42 +40,60 @@ pub(crate) fn without_position(error: &serde_json::Error) -> String {
 
 /// A number is an integer or a float by its spelling: `2` is not `2.0`.
 pub(crate) fn parse_value(text: &str) -> Result<Value, JsonError> {
-    to_value(serde_json::from_str(text)?, MAX_NESTING)
+    to_shallow_value(serde_json::from_str(text)?)
 }
 
 /// An object's members as properties.
 pub(crate) fn to_properties(
     members: Members<'_, &RawValue>,
 ) -> Result<BTreeMap<String, Value>, JsonError> {
-    to_map(members, MAX_NESTING)
+    to_map(members, to_shallow_value)
+}
+
+/// Each level reads its text again, so the depth is checked first, in one pass.
+fn to_shallow_value(raw: &RawValue) -> Result<Value, JsonError> {
+    let text = raw.get();
+    if text.len() > 2 * MAX_NESTING && text.starts_with(['[', '{']) {
+        let (mut bytes, mut depth, mut in_string) = (text.bytes(), 0, false);
+        while let Some(byte) = bytes.next() {
+            match byte {
+                b'"' => in_string = !in_string,
+                b'\\' => _ = bytes.next(),
+                _ if in_string => {}
+                b'[' | b'{' if depth == MAX_NESTING => return Err(JsonError::TooDeep),
+                b'[' | b'{' => depth += 1,
+                b']' | b'}' => depth -= 1,
+                _ => {}
+            }
+        }
+    }
+    to_value(raw)
 }
 
 fn to_map(
     members: Members<'_, &RawValue>,
-    depth: usize,
+    convert: impl Fn(&RawValue) -> Result<Value, JsonError>,
 ) -> Result<BTreeMap<String, Value>, JsonError> {
     let mut map = BTreeMap::new();
     for (Text(name), raw) in members.0 {
-        if map.insert(name.to_string(), to_value(raw, depth)?).is_some() {
+        if map.insert(name.to_string(), convert(raw)?).is_some() {
             return Err(JsonError::Repeated(name.into()));
         }
     }
     Ok(map)
 }
 
-fn to_value(raw: &RawValue, depth: usize) -> Result<Value, JsonError> {
+fn to_value(raw: &RawValue) -> Result<Value, JsonError> {
     let text = raw.get();
-    let deeper = || depth.checked_sub(1).ok_or(JsonError::TooDeep);
     let out_of_range = || JsonError::Range(text.into());
     Ok(match text.as_bytes().first() {
         Some(b'n') => Value::Null,
         Some(b't') => Value::Bool(true),
         Some(b'f') => Value::Bool(false),
         Some(b'"') => Value::Text(serde_json::from_str(text)?),
-        Some(b'{') => Value::Map(to_map(serde_json::from_str(text)?, deeper()?)?),
+        Some(b'{') => Value::Map(to_map(serde_json::from_str(text)?, to_value)?),
         Some(b'[') => {
-            let (depth, items) = (deeper()?, serde_json::from_str::<Vec<&RawValue>>(text)?);
-            let values = items.into_iter().map(|item| to_value(item, depth));
+            let values = serde_json::from_str::<Vec<&RawValue>>(text)?.into_iter().map(to_value);
             Value::List(values.collect::<Result<_, _>>()?)
         }
         _ if text.contains(['.', 'e', 'E']) => {

@@ -18,10 +18,11 @@ const NONE: u32 = u32::MAX;
 /// How many keys a bulk lookup takes through each step together, so that their cache misses overlap.
 const BLOCK: usize = 64;
 
-const SPARE_FACTOR: usize = 64;
-const MAX_SPARE_ROWS: usize = 2 << 20;
-/// More than most keys take.
-const AMPLE_KEY_BYTES: usize = 128;
+/// Growing by doubling would touch twice the memory, and room that is never used costs only address
+/// space. That can be limited too, so an index with more rows than this grows more slowly.
+const QUADRUPLE_BELOW_ROWS: usize = 1 << 22;
+/// What to expect of keys before there are any.
+const USUAL_KEY_BYTES: usize = 100;
 
 #[derive(Clone, Copy, Debug)]
 struct Row {
@@ -74,17 +75,17 @@ impl Index {
         Mark { rows: self.row_count(), families: self.families.all().len() }
     }
 
-    /// Makes room for `rows` more. Growing by doubling would copy the rows and their keys, and touch
-    /// twice the memory; room that is never used costs only address space.
+    /// Makes room for `rows` more, and some to spare.
     pub(crate) fn reserve(&mut self, rows: usize) {
         self.newest.reserve(rows);
-        let needed = self.rows.len().saturating_add(rows);
+        let (held, needed) = (self.rows.len(), self.rows.len() + rows);
         if needed > self.rows.capacity() {
-            let spare = needed.saturating_mul(SPARE_FACTOR).min(MAX_SPARE_ROWS.max(needed / 4));
-            let rows = rows.saturating_add(spare);
+            let grown = if held < QUADRUPLE_BELOW_ROWS { held * 4 } else { held * 2 };
+            let more = grown.max(needed + needed / 8) - held;
+            let key_bytes = self.keys.len().checked_div(held).map_or(USUAL_KEY_BYTES, |it| it + 8);
             // Both are only hints.
-            _ = self.rows.try_reserve(rows);
-            _ = self.keys.try_reserve(rows.saturating_mul(AMPLE_KEY_BYTES));
+            _ = self.rows.try_reserve_exact(more);
+            _ = self.keys.try_reserve_exact(more.saturating_mul(key_bytes));
         }
     }
 

@@ -7,7 +7,7 @@ use crate::index::{Index, MAX_ROWS};
 use crate::{Binding, CompactId, Family};
 
 /// The most rows to make room for on the word of subjects that are not verified yet.
-const MAX_RESERVED: u64 = 1 << 24;
+const MAX_RESERVED: u64 = 1 << 21;
 
 impl RecordSink for Index {
     fn load(
@@ -22,11 +22,15 @@ impl RecordSink for Index {
         }
         self.load_families(subjects)?;
         let first_row = self.row_count();
-        let rows = (last.end() - 1 - u64::from(first_row)).min(MAX_RESERVED) as usize;
-        self.reserve(rows);
 
-        let (mut subjects, mut family) = (subjects.iter().peekable(), None);
+        let (mut subjects, mut family, mut reserved) = (subjects.iter().peekable(), None, 0);
         for batch in batches {
+            // The more of the records have come, the more of their count is believed.
+            let held = u64::from(self.row_count());
+            if held + batch.iter().len() as u64 > reserved {
+                reserved = (last.end() - 1).min(MAX_RESERVED.max(held * 16));
+                self.reserve(reserved.saturating_sub(held) as usize);
+            }
             let hashes = self.hash_ahead(batch.iter().map(|record| record.key));
             for ((seq, record), hash) in batch.seqs().zip(batch.iter()).zip(hashes) {
                 while subjects.next_if(|subject| subject.end() <= seq).is_some() {}

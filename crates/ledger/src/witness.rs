@@ -201,20 +201,6 @@ impl Book {
         Ok(standing)
     }
 
-    /// Every checkpoint of another copy that a merge took in.
-    pub fn absorbed_checkpoints(&self) -> Vec<Checkpoint> {
-        let Some(own) = self.checkpoint() else { return Vec::new() };
-        let seen = self.absorbed().flat_map(|(_, history)| {
-            history.checkpoints.iter().zip(history.first_segment..=u64::MAX)
-        });
-        seen.map(|(digest, segment)| Checkpoint {
-            ledger: own.ledger.clone(),
-            segment,
-            digest: *digest,
-        })
-        .collect()
-    }
-
     /// Each history that a merge took in, with that merge's segment.
     pub(crate) fn absorbed(&self) -> impl Iterator<Item = (u64, &Absorbed)> {
         let subjects = self.segments().iter().map(|segment| &segment.subject);

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use frostline_capsule::{CapsuleError, CursorError};
 use frostline_graph::GraphError;
 use frostline_key::Digest;
+use frostline_ledger::LedgerError;
 use frostline_store::StoreError;
 use frostline_store::ontology::OntologyError;
 
@@ -18,6 +19,9 @@ use crate::{Limit, Mismatch, RequestError};
 pub enum SliceError {
     #[error(transparent)]
     Store(#[from] StoreError),
+
+    #[error(transparent)]
+    Ledger(#[from] LedgerError),
 
     #[error(transparent)]
     Capsule(CapsuleError),
@@ -68,6 +72,9 @@ pub enum SliceError {
 
     #[error("capsule {} does not match its Version", path.display())]
     Invalid { path: PathBuf, source: Mismatch },
+
+    #[error("the Version {0:?} has its ids from another ledger, so they name other things")]
+    OtherLedger(String),
 
     #[error("the Version lacks active members of the capsule: {0}")]
     MembersGone(Names),

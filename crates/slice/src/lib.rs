@@ -45,6 +45,7 @@ mod carried;
 mod error;
 mod export;
 mod filter;
+mod lineage;
 mod members;
 mod objects;
 mod options;

@@ -1,13 +1,15 @@
-//! Limits, cancellation and caches: what affects whether a slice is made, and never what it holds.
+//! Limits, cancellation, caches and the ledger: what affects whether a slice is made, and never what it holds.
 
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+use frostline_segment::SegmentStore;
 use serde::Deserialize;
 
 use crate::SliceError;
+use crate::lineage::LazyLedger;
 
 /// Something that can be limited. In JSON its name is that of [`Limit::name`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
@@ -110,6 +112,7 @@ impl Limits {
 pub struct Options {
     pub(crate) limits: Limits,
     pub(crate) cancel: Arc<AtomicBool>,
+    pub(crate) ledger: Option<LazyLedger>,
     #[cfg(feature = "search")]
     pub(crate) search_cache: Option<frostline_search::Cache>,
 }
@@ -125,6 +128,13 @@ impl Options {
     #[must_use]
     pub fn cancel(self, cancel: Arc<AtomicBool>) -> Self {
         Self { cancel, ..self }
+    }
+
+    /// The ledger to ask when a capsule's Version is retained from another state of it, as after a
+    /// merge and a rebuild. It is read only then. Without it, such a capsule is refused.
+    #[must_use]
+    pub fn ledger(self, ledger: impl SegmentStore + 'static) -> Self {
+        Self { ledger: Some(LazyLedger::new(ledger)), ..self }
     }
 
     /// Keeps search indexes here. Without a cache, each search builds its own.

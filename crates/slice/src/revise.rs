@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use arrow_array::RecordBatch;
 use frostline_capsule::{Capsule, CapsuleError, DiffCounts, Revision, Rows, Section};
 use frostline_key::LinkId;
-use frostline_store::Store;
+use frostline_store::{Generation, Store};
 
 use crate::base::Base;
 use crate::carried::Carried;
+use crate::lineage::{self, Lineage};
 use crate::objects::{Object, Objects};
 use crate::validate::stored_plan;
 use crate::{Names, Options, Slice, SliceError, Source, Warning, validate};
@@ -37,7 +38,10 @@ pub fn revise(
     options: &Options,
 ) -> Result<Slice, SliceError> {
     let own = validate(store, capsule, options)?.slice().plan.source.clone();
-    let source = changes.version.as_ref().map_or(Ok(own), |name| Source::version(store, name))?;
+    let source = match &changes.version {
+        Some(name) => related_version(store, name, &own.generation, options)?,
+        None => own,
+    };
     let generation = &source.generation;
     let mut plan = stored_plan(&source, capsule, options)?;
 
@@ -83,6 +87,28 @@ pub fn revise(
         dropped,
     });
     plan.adjust(Base::Carried(carried))
+}
+
+/// The Version `name`, unless the ids of `own` are known to name other things there.
+fn related_version(
+    store: &Store,
+    name: &str,
+    own: &Generation,
+    options: &Options,
+) -> Result<Source, SliceError> {
+    let (source, head) = (Source::version(store, name)?, store.head()?);
+    let other = &source.generation;
+    // What a store collects is checked against its ledger then, but a Version can be pulled from any.
+    let mut involved =
+        head.versions().filter(|(it, digest)| *it == name || *digest == own.digest());
+    let is_imported = involved.any(|(name, _)| head.imported().any(|it| it == name));
+    if is_imported
+        && own.checkpoint().and(other.checkpoint()).is_some()
+        && let Lineage::Unrelated = lineage::compare((own.checkpoint(), own), other, options)?
+    {
+        return Err(SliceError::OtherLedger(name.into()));
+    }
+    Ok(source)
 }
 
 /// A capsule's selector, evaluated again. See [`rerun`].

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use frostline_capsule::{Capsule, Context, Detail, RUN_ROWS, Reason, Row, Rows, Run, Section};
+use frostline_segment::Checkpoint;
 use frostline_store::{Generation, Store};
 
 use crate::base::Base;
 use crate::carried::Carried;
+use crate::lineage::{self, Lineage};
 use crate::objects::{Object, Objects, Pick};
 use crate::slice::Plan;
 use crate::start::Start;
@@ -57,7 +59,6 @@ pub enum Taken {
 pub struct Validated {
     slice: Slice,
     taken: Taken,
-    has_confirmed_checkpoint: bool,
 }
 
 impl Validated {
@@ -76,12 +77,6 @@ impl Validated {
         self.taken
     }
 
-    /// Whether the store vouches for the capsule's checkpoint. If not, the same ledger gave the same
-    /// Version at another point in its history, and only the ledger can confirm the capsule's.
-    pub fn has_confirmed_checkpoint(&self) -> bool {
-        self.has_confirmed_checkpoint
-    }
-
     /// The members, to ship. Refused while one of them is excluded but required.
     pub fn shippable(&self) -> Result<Members, SliceError> {
         Members::shippable(&self.slice)
@@ -97,8 +92,10 @@ pub fn validate(
 ) -> Result<Validated, SliceError> {
     let mut first_refusal = None;
     for source in Source::of_capsule(store, capsule.context())? {
-        match validate_against(&source, store, capsule, options) {
-            Err(refusal @ SliceError::Invalid { .. }) => _ = first_refusal.get_or_insert(refusal),
+        match validate_against(&source, capsule, options) {
+            Err(refusal @ (SliceError::Invalid { .. } | SliceError::Ledger(_))) => {
+                _ = first_refusal.get_or_insert(refusal)
+            }
             outcome => return outcome,
         }
     }
@@ -109,7 +106,6 @@ pub fn validate(
 
 fn validate_against(
     source: &Source,
-    store: &Store,
     capsule: &Capsule,
     options: &Options,
 ) -> Result<Validated, SliceError> {
@@ -138,15 +134,13 @@ fn validate_against(
     if let Some(mismatch) = compare_context(claimed, &slice.context()?) {
         return Err(invalid(capsule, mismatch));
     }
-    compare_rows(capsule, &slice)?;
-    let has_confirmed_checkpoint = match &claimed.checkpoint {
-        // A rebuild on a merged ledger has the merge's checkpoint, which stands for those it took in.
-        Some(seen) if Some(seen) != source.generation.checkpoint() => {
-            store.head()?.has_absorbed(seen)
-        }
-        _ => true,
-    };
-    Ok(Validated { slice, taken, has_confirmed_checkpoint })
+    let (checkpoint, version) = (claimed.checkpoint.as_ref(), &source.generation);
+    if !matches!(lineage::compare((checkpoint, version), version, options)?, Lineage::Same) {
+        let spell = |it: Option<&Checkpoint>| it.map_or("none".into(), ToString::to_string);
+        let (own, version) = (spell(checkpoint), spell(version.checkpoint()));
+        return Err(invalid(capsule, Mismatch::Checkpoint { capsule: own, version }));
+    }
+    compare_rows(capsule, &slice).map(|()| Validated { slice, taken })
 }
 
 /// The capsule's selector and revisions, to be evaluated against `source`.
@@ -204,18 +198,10 @@ fn take_results(
 }
 
 fn compare_context(claimed: &Context, actual: &Context) -> Option<Mismatch> {
-    let spell =
-        |context: &Context| context.checkpoint.as_ref().map_or("none".into(), ToString::to_string);
-    // Only the ledger must be the same. It can give one Version at several checkpoints, as when a key
-    // is split and joined again.
-    let ledger = |context: &Context| context.checkpoint.as_ref().map(|it| it.ledger.clone());
     if claimed.selector != actual.selector {
         Some(Mismatch::Selector(None))
-    } else if claimed.ontologies != actual.ontologies {
-        Some(Mismatch::Ontologies)
     } else {
-        (ledger(claimed) != ledger(actual))
-            .then(|| Mismatch::Checkpoint { capsule: spell(claimed), version: spell(actual) })
+        (claimed.ontologies != actual.ontologies).then_some(Mismatch::Ontologies)
     }
 }
 

@@ -29,7 +29,6 @@ pub struct Head {
     pub(crate) released: BTreeMap<String, Digest>,
     pub(crate) imported: BTreeSet<String>,
     pub(crate) witness: Option<Checkpoint>,
-    pub(crate) absorbed: Vec<Checkpoint>,
     pub(crate) settings: BTreeMap<String, String>,
 }
 
@@ -74,11 +73,6 @@ impl Head {
     /// does not cover their ids.
     pub fn imported(&self) -> impl Iterator<Item = &str> {
         self.imported.iter().map(String::as_str)
-    }
-
-    /// Whether `checkpoint` is of another copy of this store's ledger, which a merge took in.
-    pub fn has_absorbed(&self, checkpoint: &Checkpoint) -> bool {
-        self.absorbed.contains(checkpoint)
     }
 
     /// What writers asked the store to remember, such as where its ledger lies.

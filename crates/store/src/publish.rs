@@ -26,8 +26,6 @@ pub struct Publication {
     pub checkpoint: Option<Checkpoint>,
     /// The ledger as it is now. With `None`, the store keeps the witness that it has.
     pub witness: Option<Checkpoint>,
-    /// The checkpoints of other copies that the ledger took in by merges. They go with `witness`.
-    pub absorbed: Vec<Checkpoint>,
     /// Settings to add or replace.
     pub settings: BTreeMap<String, String>,
     /// A name to retain the generation under, in the same move of the head.
@@ -148,7 +146,6 @@ impl Store {
             head.settings.extend(publication.settings.clone());
             if publication.witness.is_some() && (is_new || head.witness.is_none()) {
                 head.witness.clone_from(&publication.witness);
-                head.absorbed.clone_from(&publication.absorbed);
             }
             publication.retain.iter().try_for_each(|name| head.retain(name, root))
         })?;

@@ -149,30 +149,11 @@ fn a_capsule_validates_after_a_split_that_was_undone() {
 
     delete_store(&sandbox);
     collect(&sandbox, &jobs, "--retain v1").ok();
-    let validate = || sandbox.run("capsule validate cited.arrow --store store").ok().stderr;
-    assert_eq!(validate(), "");
+    let validate = "capsule validate cited.arrow --store store";
+    sandbox.run(validate).ok();
     std::fs::rename(sandbox.path("store.ids.sqlite"), sandbox.path("away.sqlite")).unwrap();
-    assert!(validate().contains("--witness CAPSULE"));
-    sandbox.run("ledger verify away.sqlite --witness cited.arrow").ok();
-}
-
-#[test]
-fn a_checkpoint_that_the_ledger_never_had_is_refused() {
-    let sandbox = Sandbox::signed();
-    sandbox.run("ledger init store.ids.sqlite --base runs=w.runs records=w.records").ok();
-    sandbox.copy("store.ids.sqlite", "fork.sqlite");
-    sandbox.run("ledger add-family fork.sqlite notes=w.notes").ok();
-    collect(&sandbox, &[job("a", 1)], "--id-ledger fork.sqlite --retain v").ok();
-    sandbox.run("slice freeze --store store --version v --key w:a -o cited.arrow").ok();
-
-    delete_store(&sandbox);
-    collect(&sandbox, &[job("a", 1)], "--retain v").ok();
-    insta::assert_snapshot!(sandbox.run("capsule validate cited.arrow --store store").refused(), @r"
-    --- stderr
-    error: cited.arrow contradicts the ledger store.ids.sqlite
-    caused by: it saw segment 3, and the ledger ends at segment 2; restore the ledger from git
-    --- exit 1
-    ");
+    assert!(sandbox.run(validate).refused().stderr.contains("--id-ledger"));
+    sandbox.run(&format!("{validate} --id-ledger away.sqlite")).ok();
 }
 
 #[test]

@@ -113,3 +113,57 @@ fn after_a_merge_the_later_alias_keeps_a_shared_id_in_any_order() {
         assert!(entries.contains(&"w:c:e w.records-1-2~1".into()), "{entries:?}");
     }
 }
+
+/// Two copies of a ledger give `w.runs-1-2` to different jobs with equal content, each in a Version
+/// `v`. The capsule `alice.arrow` is of the store `fork`.
+fn forked_with_equal_content() -> Sandbox {
+    let sandbox = Sandbox::signed();
+    let run = |job: &str| format!("{{\"workspace\":\"w\",\"job\":\"{job}\"}}\n");
+    collect(&sandbox, &[run("first")], "").ok();
+    sandbox.copy("store.ids.sqlite", "fork.ids.sqlite");
+    collect(&sandbox, &[run("bob")], "--retain v").ok();
+    sandbox
+        .command("collect - --into fork --retain v")
+        .stdin(run("first") + &run("alice"))
+        .run()
+        .ok();
+    sandbox.run("slice freeze --store fork --version v --id w.runs-1-2 -o alice.arrow").ok();
+    sandbox
+}
+
+#[test]
+fn equal_content_from_a_fork_does_not_stand_in_for_a_capsules_version() {
+    let sandbox = forked_with_equal_content();
+    let assert_refused = |more: &str, cause: &str| {
+        for action in ["validate", "export -o out", "project --retain p", "revise -o new.arrow"] {
+            let line = format!("capsule {action} alice.arrow --store store {more}");
+            let refusal = sandbox.run(&line).refused().stderr;
+            assert!(refusal.contains(cause), "{line}: {refusal}");
+        }
+    };
+    assert_refused("", "the capsule contradicts the ledger");
+    assert_refused("--id-ledger fork.ids.sqlite", "the Version contradicts the ledger");
+    assert_refused("--id-ledger none.sqlite", "its ledger checkpoint is segment 3");
+    sandbox.run("ledger merge store.ids.sqlite fork.ids.sqlite --renumber").ok();
+    collect(&sandbox, &[job("later", 1)], "").ok();
+    assert_refused("", "renumbered to w.runs-1-3");
+}
+
+#[test]
+fn a_revision_does_not_move_to_a_version_whose_ids_name_other_things() {
+    let sandbox = forked_with_equal_content();
+    sandbox.run("version retain bobs --store store").ok();
+    sandbox.run("pull bobs --store fork --from store").ok();
+    sandbox
+        .command("collect - --into other --retain x")
+        .stdin(job("a", 1) + &job("b", 2))
+        .run()
+        .ok();
+    sandbox.run("pull x --store fork --from other").ok();
+    for (version, cause) in [("bobs", "contradicts the ledger"), ("x", "from another ledger")] {
+        let line =
+            format!("capsule revise alice.arrow --store fork --version {version} -o new.arrow");
+        let refusal = sandbox.run(&line).refused().stderr;
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}

@@ -32,7 +32,12 @@ pub(super) fn hint(error: &SliceError) -> Option<String> {
              `frostline capsule show` works without it."
         }
         SliceError::Invalid { source: Mismatch::Checkpoint { .. }, .. } => {
-            "Collect its sources again, with the capsule's ledger, --as-of CAPSULE and --retain NAME."
+            "Name the capsule's ledger with --id-ledger, or collect its sources again with that \
+             ledger, --as-of CAPSULE and --retain NAME."
+        }
+        SliceError::Ledger(error) => return for_error(error),
+        SliceError::OtherLedger(_) => {
+            "Select from that Version anew, with `frostline slice freeze`."
         }
         SliceError::Invalid { .. } => {
             "The file was changed after it was frozen. Get the original, or freeze it again."

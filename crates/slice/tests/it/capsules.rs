@@ -149,18 +149,13 @@ fn a_projection_outlives_its_origin_and_holds_nothing_of_the_other_job() {
 }
 
 #[test]
-fn any_state_of_its_ledger_that_gives_its_version_will_do() {
+fn without_the_ledger_only_its_own_checkpoint_will_do() {
     let store_at = |checkpoint| Graph { checkpoint, ..Graph::parse("1 USED 2") }.store();
     let capsule = frozen(&slice(&store_at(Some(("ours", 3))), &Request::new().id(id(1))));
-    let is_confirmed = |checkpoint| {
-        validate(&store_at(checkpoint), &capsule, &Options::default())
-            .map(|validated| validated.has_confirmed_checkpoint())
-    };
-    assert!(is_confirmed(Some(("ours", 3))).unwrap());
-    assert!(!is_confirmed(Some(("ours", 2))).unwrap());
-    assert!(!is_confirmed(Some(("ours", 5))).unwrap());
-    for foreign in [Some(("theirs", 3)), None] {
-        let refusal = is_confirmed(foreign).unwrap_err();
+    let check = |checkpoint| validate(&store_at(checkpoint), &capsule, &Options::default());
+    check(Some(("ours", 3))).unwrap();
+    for other in [Some(("ours", 2)), Some(("ours", 5)), Some(("theirs", 3)), None] {
+        let refusal = check(other).unwrap_err();
         assert!(matches!(refusal, SliceError::Invalid { source: Mismatch::Checkpoint { .. }, .. }));
     }
 }

@@ -109,7 +109,7 @@ impl World<'_> {
         frozen.active.insert(id.clone());
         (frozen.version, frozen.is_revision) = (version.clone(), true);
         self.note("revisions", &changes);
-        let slice = revise(&self.here.store(), &frozen.open()?, &changes, &Options::default())?;
+        let slice = revise(&self.here.store(), &frozen.open()?, &changes, &self.with_ledger()?)?;
         self.keep(&slice, frozen)
     }
 
@@ -143,7 +143,7 @@ impl World<'_> {
         if self.head()?.is_none() {
             return Ok(());
         }
-        check_validation(&self.here.store(), &capsule, self.is_retained(frozen))
+        self.check_validation(&self.here.store(), &capsule, self.is_retained(frozen))
     }
 
     /// The promise itself: an old capsule's sources and today's ledger make its Version again.
@@ -171,10 +171,11 @@ impl World<'_> {
         let is_same = store.retain("again")? == version.graph.digest;
         if as_of.is_none() {
             self.ids.check(&Graph::read(&store.current()?)?, sources)?;
-            return check_validation(&store, &capsule, is_same).context("after a rebuild");
+            return self.check_validation(&store, &capsule, is_same).context("after a rebuild");
         }
         ensure!(is_same, "the rebuilt Version has another digest");
-        check_validation(&store, &capsule, true).context("after a rebuild as of the capsule")?;
+        self.check_validation(&store, &capsule, true)
+            .context("after a rebuild as of the capsule")?;
         if !frozen.is_revision {
             let source = Source::version(&store, "again")?;
             let slice = Slice::evaluate(&source, &frozen.request, &Options::default())?;
@@ -195,12 +196,16 @@ impl World<'_> {
         let content = Some((entry.content.clone(), entry.digest));
         self.write(&Write::Join { key, id, content }, None).map(drop)
     }
-}
 
-fn check_validation(store: &Store, capsule: &Capsule, is_retained: bool) -> Result<()> {
-    match (validate(store, capsule, &Options::default()), is_retained) {
-        (Ok(_), true) | (Err(SliceError::VersionGone { .. }), false) => Ok(()),
-        (Ok(_), false) => bail!("a capsule validates without its Version"),
-        (Err(error), _) => Err(error).context("a capsule does not validate"),
+    fn with_ledger(&self) -> Result<Options> {
+        Ok(Options::default().ledger((self.ledger)()?))
+    }
+
+    fn check_validation(&self, store: &Store, capsule: &Capsule, is_retained: bool) -> Result<()> {
+        match (validate(store, capsule, &self.with_ledger()?), is_retained) {
+            (Ok(_), true) | (Err(SliceError::VersionGone { .. }), false) => Ok(()),
+            (Ok(_), false) => bail!("a capsule validates without its Version"),
+            (Err(error), _) => Err(error).context("a capsule does not validate"),
+        }
     }
 }

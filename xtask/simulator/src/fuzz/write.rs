@@ -102,7 +102,8 @@ impl Write {
             Self::Retain(name) => _ = store.retain(name)?,
             Self::Release(name) => _ = store.release(name)?,
             Self::Project { capsule, name, .. } => {
-                validate(store, capsule, &Default::default())?.project(store, name)?;
+                let options = frostline_slice::Options::default().ledger(ledger);
+                validate(store, capsule, &options)?.project(store, name)?;
             }
             Self::Receive { from, original, name, .. } => {
                 store.receive(&from.version(original)?, name)?;

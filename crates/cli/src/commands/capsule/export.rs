@@ -5,10 +5,10 @@ use chrono::{DateTime, NaiveDate, Utc};
 use frostline_capsule::Capsule;
 use frostline_slice::{Export, ExportFormat, Exported, Unstable};
 
+use super::against::AgainstArgs;
 use super::cite::CreditArgs;
 use crate::commands::slice::limits::LimitArgs;
 use crate::error::CommandResult;
-use crate::location::StoreArgs;
 use crate::ui;
 
 /// Validate a capsule, then write its members' content to a new folder
@@ -23,7 +23,7 @@ pub(crate) struct Args {
     /// The capsule
     file: PathBuf,
     #[command(flatten)]
-    store: StoreArgs,
+    against: AgainstArgs,
     /// The folder to create
     #[arg(short, long, value_name = "FOLDER")]
     output: PathBuf,
@@ -53,7 +53,8 @@ enum TableFormat {
 }
 
 pub(crate) fn run(args: Args) -> CommandResult {
-    let (capsule, store) = (Capsule::open(&args.file)?, args.store.open()?);
+    let capsule = Capsule::open(&args.file)?;
+    let (store, options) = args.against.open(&args.limits)?;
     let today = || DateTime::<Utc>::from(SystemTime::now()).date_naive();
     let export = Export {
         format: match args.format {
@@ -67,7 +68,7 @@ pub(crate) fn run(args: Args) -> CommandResult {
     };
     let progress = ui::progress("Exporting");
     let Exported { entries, links, evidence } =
-        export.write(&store, &capsule, &args.output, &args.limits.options())?;
+        export.write(&store, &capsule, &args.output, &options)?;
     drop(progress);
     ui::note(format_args!(
         "Exported {}, {} and {} to {}",

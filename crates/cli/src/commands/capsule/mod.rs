@@ -1,5 +1,6 @@
 //! `capsule`: everything that starts from a capsule file.
 
+mod against;
 mod cite;
 mod compare;
 mod export;

@@ -3,9 +3,10 @@ use std::path::PathBuf;
 use frostline_capsule::Capsule;
 use frostline_slice::{Projected, validate};
 
+use super::against::AgainstArgs;
 use crate::commands::slice::limits::LimitArgs;
 use crate::error::CommandResult;
-use crate::location::{Location, StoreArgs};
+use crate::location::Location;
 use crate::ui;
 
 /// Validate a capsule, then retain its members alone as a new Version
@@ -20,7 +21,7 @@ pub(crate) struct Args {
     /// The capsule
     file: PathBuf,
     #[command(flatten)]
-    store: StoreArgs,
+    against: AgainstArgs,
     /// The new Version's name
     #[arg(long, value_name = "NAME")]
     retain: String,
@@ -32,9 +33,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: Args) -> CommandResult {
-    let (capsule, store) = (Capsule::open(&args.file)?, args.store.open()?);
+    let capsule = Capsule::open(&args.file)?;
+    let (store, options) = args.against.open(&args.limits)?;
     let progress = ui::progress("Projecting");
-    let validated = validate(&store, &capsule, &args.limits.options())?;
+    let validated = validate(&store, &capsule, &options)?;
     let into = args.into.map_or(Ok(store), |into| into.store())?;
     let Projected { digest, entries, links } = validated.project(&into, &args.retain)?;
     drop(progress);

@@ -3,10 +3,10 @@ use std::path::PathBuf;
 use frostline_capsule::Capsule;
 use frostline_slice::{Changes, revise};
 
+use super::against::AgainstArgs;
 use crate::commands::slice::limits::LimitArgs;
 use crate::commands::slice::{OutputArgs, warn};
 use crate::error::CommandResult;
-use crate::location::StoreArgs;
 use crate::ui;
 
 /// Make a new capsule from an old one, with some objects added or taken out
@@ -22,7 +22,7 @@ pub(crate) struct Args {
     /// The capsule
     file: PathBuf,
     #[command(flatten)]
-    store: StoreArgs,
+    against: AgainstArgs,
     /// Move to this retained Version [default: the capsule's own]
     #[arg(long, value_name = "NAME")]
     version: Option<String>,
@@ -49,8 +49,9 @@ pub(crate) fn run(args: Args) -> CommandResult {
         drop_missing: args.drop_missing,
     };
     let capsule = Capsule::open(&args.file)?;
+    let (store, options) = args.against.open(&args.limits)?;
     let progress = ui::progress("Revising");
-    let slice = revise(&args.store.open()?, &capsule, &changes, &args.limits.options())?;
+    let slice = revise(&store, &capsule, &changes, &options)?;
     drop(progress);
     warn(slice.warnings());
     args.output.freeze(&slice)
