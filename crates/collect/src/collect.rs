@@ -14,7 +14,7 @@ use crate::plan::{self, Access, Plan};
 use crate::report::{Instability, LedgerReport, Report};
 use crate::source::Source;
 use crate::threads::{join, side_by_side};
-use crate::witness::{check_foreign_ids, store_witnesses};
+use crate::witness::{check_foreign_ids, check_new_families, store_witnesses};
 
 /// Collects `sources` into `store`, under the ids that `ledger` gives. With no ledger, all ids are
 /// store-minted.
@@ -156,7 +156,7 @@ impl Run<'_> {
         &self,
         head: &Head,
         base: &Generation,
-        access: Access<'_, '_>,
+        mut access: Access<'_, '_>,
         links: &mut Deferred<'_>,
     ) -> Result<Planned, CollectError> {
         let (options, book, has_ledger_ids) =
@@ -167,7 +167,17 @@ impl Run<'_> {
         let ledger = book.and_then(Book::checkpoint).map(|checkpoint| checkpoint.ledger);
         let workspaces = self.gathered.workspaces();
         let numbering = Numbering::settle(options, head, has_ledger_ids, book, workspaces)?;
-        let plan = plan::make(self.gathered, || links.get(), base, access, &numbering, options)?;
+        let plan = plan::make(
+            self.gathered,
+            || links.get(),
+            base,
+            access.reborrow(),
+            &numbering,
+            options,
+        )?;
+        if let Access::Write(writer) = access {
+            check_new_families(self.store, writer)?;
+        }
         check_foreign_ids(self.store, head, ledger.as_ref(), plan.built.generation())?;
         if let Some(name) = &options.retain {
             head.check_name(name, plan.built.generation().digest())?;

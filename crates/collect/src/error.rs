@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::{fmt, io};
 
-use frostline_key::{IdError, KeyError, Space};
+use frostline_key::{Id, IdError, KeyError, Space};
 use frostline_ledger::LedgerError;
 use frostline_store::StoreError;
 use frostline_store::ontology::{CheckError, OntologyError};
@@ -82,6 +82,9 @@ pub enum CollectError {
     #[error(transparent)]
     Violation(#[from] CheckError),
 
+    #[error("the ontology {name:?} differs from the one of that name that {holder}")]
+    OntologyInUse { name: String, holder: String },
+
     #[error("no ontology named {name:?} was added to the store by itself")]
     NoSuchOntology { name: String },
 
@@ -118,6 +121,9 @@ pub enum CollectError {
         bound.as_ref().map(|id| format!("; the key is bound to {id}")).unwrap_or_default()
     )]
     ReservedId { id: String, key: String, bound: Option<String>, at: Location },
+
+    #[error("the store has the public id {id}, which this ledger would give to another thing")]
+    StoredPublicId { id: Id },
 
     #[error("{:?} in {at} and {:?} give the id {id} different contents", keys[0], keys[1])]
     PublicIdClash { id: String, keys: [String; 2], at: Location },

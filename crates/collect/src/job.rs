@@ -78,7 +78,7 @@ pub enum Target {
 
 /// Something that a job made.
 ///
-/// Outputs share an entry exactly when family, labels, properties and evidence are all equal. The
+/// A new output shares an entry exactly when family, labels, properties and evidence are all equal. The
 /// role is not content, so a source that keeps roles apart must put the role in a property.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Output {

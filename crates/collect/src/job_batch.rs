@@ -103,13 +103,9 @@ impl JobBatch {
                 let path = properties.to_mut().entry(PATH_PROPERTY.into());
                 path.or_insert_with(|| Value::Text(file.reference().into()));
                 self.kept_files.push(file.clone());
-                Evidence::Local { digest: file.digest(), length: file.length() }
+                file.evidence(true)
             }
-            OutputEvidence::File(file) => Evidence::External {
-                reference: file.reference().into(),
-                digest: Some(file.digest()),
-                length: Some(file.length()),
-            },
+            OutputEvidence::File(file) => file.evidence(false),
             OutputEvidence::Reference { reference, digest, length } => Evidence::External {
                 reference: reference.clone(),
                 digest: *digest,

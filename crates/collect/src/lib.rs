@@ -68,4 +68,4 @@ pub use report::{
 pub use source::Source;
 pub use source_file::{FileError, SourceFile};
 pub use stream::{LineError, MAX_LINE_BYTES};
-pub use witness::store_witnesses;
+pub use witness::{check_new_families, store_witnesses};

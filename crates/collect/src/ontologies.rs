@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use frostline_store::Generation;
 use frostline_store::ontology::{Ontology, Rules};
+use frostline_store::{Generation, OntologyDocument};
 
 use crate::error::CollectError;
 use crate::gathered::Gathered;
@@ -21,7 +21,7 @@ pub fn read_ontology(path: &Path) -> Result<Ontology, CollectError> {
 }
 
 /// An ontology stays while a manifest lists it, or until it is dropped if it was added by itself.
-/// One that is given again replaces the stored text.
+/// One that is given again replaces the stored text, if all who want it give it again.
 pub(crate) fn update(
     base: &Generation,
     state: &mut State,
@@ -51,5 +51,31 @@ pub(crate) fn update(
             ontologies.push(Ontology::parse(text)?);
         }
     }
-    Ok(Rules::new(ontologies)?)
+    let rules = Rules::new(ontologies)?;
+    for OntologyDocument { name, text, .. } in rules.documents() {
+        if stored.get(&name).is_some_and(|stored| **stored != text)
+            && let Some(holder) = absent_holder(&name, state, gathered, options)
+        {
+            return Err(CollectError::OntologyInUse { name, holder });
+        }
+    }
+    Ok(rules)
+}
+
+/// Who wants the ontology `name` and has no say in this collect. Were it replaced all the same, the
+/// order of collects would decide its text.
+fn absent_holder(
+    name: &str,
+    state: &State,
+    gathered: &Gathered,
+    options: &Options,
+) -> Option<String> {
+    let is_absent = |workspace: &str| gathered.workspaces().all(|it| it != workspace);
+    let mut listing = state.workspaces.iter().filter(|(_, it)| it.ontologies.contains(name));
+    let is_given = options.ontologies.iter().any(|it| it.name() == name);
+    match listing.find(|(workspace, _)| is_absent(workspace)) {
+        Some((workspace, _)) => Some(format!("the manifest of {workspace:?} lists")),
+        None => (state.added_ontologies.contains(name) && !is_given)
+            .then(|| "was added by itself".into()),
+    }
 }

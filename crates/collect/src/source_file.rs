@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::{Component, Path, PathBuf};
 
 use frostline_key::Digest;
+use frostline_store::Evidence;
 use ring::digest::{Context, SHA256};
 
 /// A file that cannot be evidence.
@@ -18,6 +19,9 @@ pub enum FileError {
         /// The source's folder.
         folder: PathBuf,
     },
+    /// A path in which `..` follows a symbolic link, so that it names two files.
+    #[error("the path {0:?} goes up from a symbolic link; spell it without `..`")]
+    Ambiguous(String),
     /// A folder, a pipe or a device.
     #[error("{} is not a regular file", .0.display())]
     NotRegular(PathBuf),
@@ -51,11 +55,26 @@ impl SourceFile {
         if !location.starts_with(folder.canonicalize().map_err(unreadable)?) {
             return Err(outside());
         }
+        if reference != path
+            && folder.join(&reference).canonicalize().ok().as_ref() != Some(&location)
+        {
+            return Err(FileError::Ambiguous(path.into()));
+        }
         if !location.is_file() {
             return Err(FileError::NotRegular(named));
         }
         let (digest, length) = hash(&location).map_err(unreadable)?;
         Ok(Self { location, reference, digest, length })
+    }
+
+    /// How it is disclosed: as local if the store is to keep its bytes.
+    pub(crate) fn evidence(&self, is_kept: bool) -> Evidence {
+        let Self { digest, length, .. } = *self;
+        if is_kept {
+            return Evidence::Local { digest, length };
+        }
+        let reference = self.reference.clone();
+        Evidence::External { reference, digest: Some(digest), length: Some(length) }
     }
 
     /// Where its bytes are.

@@ -32,6 +32,13 @@ pub(crate) struct Workspace {
     pub(crate) pending_links: u64,
 }
 
+impl Workspace {
+    /// A manifest may have only links, or only ontologies.
+    pub(crate) fn is_in_use(&self) -> bool {
+        self.size > 0 || !self.links_into.is_empty() || !self.ontologies.is_empty()
+    }
+}
+
 impl State {
     pub(crate) fn load(base: &Generation) -> Result<Self, CollectError> {
         match Attachment::read(base, STATE)? {

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use frostline_ledger::{LedgerId, Witness};
+use frostline_key::{Id, IdParts};
+use frostline_ledger::{Book, Family, LedgerId, Witness};
 use frostline_store::{Generation, Head, IdKind, Store, StoreError};
 
 use crate::error::CollectError;
@@ -12,7 +13,8 @@ use crate::error::CollectError;
 pub fn store_witnesses(store: &Store) -> Result<Vec<Witness>, StoreError> {
     let Some(head) = store.head_if_any()? else { return Ok(Vec::new()) };
     let mut witnesses = Vec::new();
-    for (name, version) in imported_versions(store, &head)? {
+    for opened in versions(store, head.imported()) {
+        let (name, version) = opened?;
         let name = format!("the Version {name:?} in the store {}", store.location());
         witnesses.extend(generation_witness(&version, &name).map(Witness::perhaps_foreign));
     }
@@ -38,7 +40,8 @@ pub(crate) fn check_foreign_ids(
         let chunks = generation.chunks().filter(|chunk| chunk.id_kind() == IdKind::Ledger);
         chunks.filter_map(|chunk| chunk.space().cloned()).collect()
     };
-    for (name, version) in imported_versions(store, head)? {
+    for opened in versions(store, head.imported()) {
+        let (name, version) = opened?;
         if version.checkpoint().map(|checkpoint| &checkpoint.ledger) != own
             && let Some(space) = spaces(&version).intersection(&spaces(next)).next()
         {
@@ -48,16 +51,43 @@ pub(crate) fn check_foreign_ids(
     Ok(())
 }
 
-fn imported_versions<'h>(
+/// Refuses a ledger with a family that would number public ids which `store` holds, now or in a Version.
+/// Call it in the write that adds families to `book`.
+pub fn check_new_families(store: &Store, book: &Book) -> Result<(), CollectError> {
+    let committed = book.segments().last().map(|last| &last.subject.bases);
+    let is_new =
+        |it: &Family| committed.is_none_or(|known| !known.contains_key(book.family_name(*it)));
+    let new: Vec<_> = book.families().filter(is_new).map(|family| book.space(family)).collect();
+    if new.is_empty() {
+        return Ok(());
+    }
+    let Some(head) = store.head_if_any()? else { return Ok(()) };
+    let would_issue =
+        |id: IdParts<'_>| new.iter().any(|it| (it.base(), it.series()) == (id.base, id.series));
+    for opened in versions(store, head.versions().map(|(name, _)| name)) {
+        check_public_ids(&opened?.1, would_issue)?;
+    }
+    check_public_ids(&store.base()?.1, would_issue)
+}
+
+pub(crate) fn check_public_ids(
+    generation: &Generation,
+    could_issue: impl Fn(IdParts<'_>) -> bool,
+) -> Result<(), CollectError> {
+    let is_taken = |id: &Id| IdParts::parse(id.as_str()).is_some_and(&could_issue);
+    let taken = generation.public_spaces()?.into_iter().find(is_taken);
+    taken.map_or(Ok(()), |id| Err(CollectError::StoredPublicId { id }))
+}
+
+/// Opens those of the Versions `names` that have not been released since the head was read.
+fn versions<'h>(
     store: &Store,
-    head: &'h Head,
-) -> Result<Vec<(&'h str, Generation)>, StoreError> {
-    let opened = head.imported().filter_map(|name| match store.version(name) {
-        // It was released since `head` was read.
+    names: impl Iterator<Item = &'h str>,
+) -> impl Iterator<Item = Result<(&'h str, Generation), StoreError>> {
+    names.filter_map(|name| match store.version(name) {
         Err(StoreError::UnknownVersion { .. }) => None,
         version => Some(version.map(|version| (name, version))),
-    });
-    opened.collect()
+    })
 }
 
 /// What `store` remembers of its ledger, if it has seen one. It holds the ids of its newest

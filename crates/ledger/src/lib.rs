@@ -1,6 +1,6 @@
 //! A signed, append-only ledger that gives each source key a permanent id.
 //!
-//! - A [`Ledger`] allocates. Each [`write`](Ledger::write) appends at most one signed segment, and
+//! - A [`Ledger`] allocates. Each [`write`](Ledger::write) commits its changes as one signed segment, and
 //!   its result comes back only once that segment is durable.
 //! - A [`Book`] is a verified ledger in memory. It answers every question, and takes no lock.
 //! - A [`Witness`] remembers a [`Checkpoint`], so that a rolled-back ledger cannot reissue ids.

@@ -1,4 +1,4 @@
-//! Prints the median seconds of a top-100 search on an open index.
+//! Prints the median seconds of a top-100 search on an open index, and then the hits' ids.
 //!
 //! Usage: `time_search STORE VERSION CACHE_FOLDER WORDS`
 
@@ -13,7 +13,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         return Err("usage: time_search STORE VERSION CACHE_FOLDER WORDS".into());
     };
     let options = IndexOptions { cache: Some(Cache::new(cache)), ..IndexOptions::default() };
-    let index = Index::open(&Store::in_folder(store).version(version)?, &options)?;
+    let generation = Store::in_folder(store).version(version)?;
+    let index = Index::open(&generation, &options)?;
 
     let mut times = Vec::new();
     for _ in 0..9 {
@@ -23,5 +24,8 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     times.sort();
     println!("{}", times[times.len() / 2].as_secs_f64());
+    for hit in index.search(words, &[], 100)? {
+        println!("{}", generation.id(hit.node)?);
+    }
     Ok(())
 }

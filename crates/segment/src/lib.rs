@@ -45,7 +45,7 @@ pub use keys::{Fingerprint, PinError, PublicKey, SeedError, SigningKey};
 pub use memory::MemoryStore;
 pub use record::{Record, Records, Target};
 pub use seal::{FORMAT, FORMAT_VERSION, Header, Seal, timestamp};
-pub use signatures::Signer;
+pub use signatures::{Signer, check_pins};
 pub use store::{Append, Cause, Position, SegmentStore, StoreError, Visitor};
 pub use subject::{Absorbed, Subject};
 pub use verify::RecordSink;

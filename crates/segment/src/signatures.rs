@@ -65,11 +65,16 @@ pub(crate) fn verify(seal: &Seal, pins: &[Fingerprint]) -> Result<Vec<Signer>, P
         .map_err(|error| Problem::malformed(format!("has unreadable signatures ({error})")))?;
     let signers = entries.into_iter().map(|entry| verify_entry(entry, &message));
     let signers = signers.collect::<Result<Vec<_>, _>>()?;
+    check_pins(&signers, pins).map(|()| signers)
+}
+
+/// Requires a signer, and if there are `pins`, one of those.
+pub fn check_pins(signers: &[Signer], pins: &[Fingerprint]) -> Result<(), Problem> {
     let first = signers.first().ok_or_else(|| Problem::malformed("has no signature"))?;
     if !pins.is_empty() && !signers.iter().any(|signer| pins.contains(&signer.key.fingerprint())) {
         return Err(Problem::Untrusted(first.key.fingerprint()));
     }
-    Ok(signers)
+    Ok(())
 }
 
 fn verify_entry(entry: Entry, message: &[u8]) -> Result<Signer, Problem> {

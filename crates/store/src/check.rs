@@ -44,6 +44,7 @@ impl Store {
             })?;
 
             generation.check_entries_and_keys(&mut sound)?;
+            generation.check_order()?;
             generation.check_links()?;
             checked.generations += 1;
             checked.objects += objects.len() as u64;
@@ -85,6 +86,17 @@ impl Generation {
         of_shards.iter().try_for_each(|(_, collisions)| self.check_collisions(collisions))
     }
 
+    /// Finding an id relies on the order of the chunks, and on the first id that each is said to have.
+    fn check_order(&self) -> Result<(), StoreError> {
+        for chunk in self.chunks() {
+            for node in chunk.nodes()?.take(1).chain(chunk.nodes()?.last()) {
+                let found = self.find(self.id(node)?.as_str())?;
+                self.require(found == Some(node), "its ids are out of order")?;
+            }
+        }
+        Ok(())
+    }
+
     fn check_links(&self) -> Result<(), StoreError> {
         let mut space_numbers: Vec<usize> = Vec::new();
         for chunk in self.chunks() {
@@ -106,6 +118,7 @@ impl Generation {
     fn check_entries(&self, chunk: Chunk<'_>) -> Result<(), StoreError> {
         let (mut contents, mut scratch) = (Contents::new(), PropertyWriter::new());
         let mut digest = EntriesDigest::new(chunk.id_kind());
+        self.require(chunk.sheet()?.properties.has_true_ranges()?, "it misstates a range")?;
         for node in chunk.nodes()? {
             let row = self.copy_content(node, &mut contents, &mut scratch)?;
             let content = contents.get(row);
@@ -232,11 +245,12 @@ impl Tally {
 
 #[cfg(test)]
 mod tests {
-    use frostline_key::Space;
+    use frostline_key::{Id, Space};
 
     use super::*;
+    use crate::manifest::{ChunkIds, Manifest};
     use crate::objects::Objects;
-    use crate::{Draft, IdKind, KeyRecord, MemoryStore, Properties, Shape};
+    use crate::{Draft, IdKind, KeyRecord, Properties, Shape};
 
     fn with_keys(store: &Store, keys: [&str; 2]) -> Result<Generation, StoreError> {
         let mut contents = Contents::new();
@@ -252,8 +266,30 @@ mod tests {
     }
 
     #[test]
+    fn a_false_first_id_is_found_out() -> Result<(), Box<dyn std::error::Error>> {
+        let (store, mut contents) = (Store::in_memory(), Contents::new());
+        contents.push(&Shape::new("f", ["L"]), Properties::EMPTY, None);
+        let mut draft = Draft::new(&store.empty()?);
+        let place = draft.place_public(&Id::new("a")?)?;
+        draft.put_entry(place, contents.get(0), []);
+        let mut built = draft.build()?;
+        store.stage(&mut built)?;
+        built.generation.check_order()?;
+
+        let mut manifest = built.generation.0.manifest.clone();
+        manifest.chunks[0].ids = ChunkIds::Listed { first: Id::new("b")? };
+        assert!(matches!(forged(&store, manifest).check_order(), Err(StoreError::Damaged { .. })));
+        Ok(())
+    }
+
+    fn forged(store: &Store, manifest: Manifest) -> Generation {
+        let objects = Objects::new(store.backend.clone(), Default::default());
+        Generation::new(manifest, objects, None, 0, None)
+    }
+
+    #[test]
     fn an_index_of_other_keys_is_found_out_though_its_parts_are_known() -> Result<(), StoreError> {
-        let store = Store::new(std::sync::Arc::new(MemoryStore::default()));
+        let store = Store::in_memory();
         let (own, mut sound) = (with_keys(&store, ["a", "b"])?, Sound::default());
         own.check_entries_and_keys(&mut sound)?;
         for keys in [["b", "a"], ["a", "c"]] {
@@ -261,9 +297,7 @@ mod tests {
             other.check_entries_and_keys(&mut sound)?;
             let mut manifest = own.0.manifest.clone();
             manifest.key_shards.clone_from(&other.0.manifest.key_shards);
-            let objects = Objects::new(store.backend.clone(), Default::default());
-            let forged = Generation::new(manifest, objects, None, 0, None);
-            let outcome = forged.check_entries_and_keys(&mut sound);
+            let outcome = forged(&store, manifest).check_entries_and_keys(&mut sound);
             assert!(matches!(outcome, Err(StoreError::Damaged { .. })), "{outcome:?}");
         }
         Ok(())

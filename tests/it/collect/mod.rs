@@ -1,6 +1,7 @@
 //! `frostline collect` on job streams.
 
 mod ids;
+mod order;
 mod output;
 mod refusals;
 mod travelling;

@@ -56,12 +56,17 @@ def of_hops() -> Answer:
     return of_table(pa.table([_dois(rows["id"]), rows["depth"]], ["doi", "depth"]))
 
 
-def hits_with(dois: list[str] | None, words: list[str]) -> int:
-    """How many of these papers, or of the printed ones, have one of the words in their title.
+def hits_among(ids: list[str] | None, words: list[str]) -> int:
+    """`hits_with` for the entries with these ids, or for the printed ones."""
+    found = printed()["id"] if ids is None else pa.chunked_array([ids])
+    return hits_with(_dois(found).to_pylist(), words)
+
+
+def hits_with(dois: list[str], words: list[str]) -> int:
+    """How many of these papers have one of the words in their title.
 
     The two rankings differ, since we also index the other text properties.
     """
-    wanted = _dois(printed()["id"]) if dois is None else pa.array(dois)
     papers = pq.read_table("papers/entries.parquet", columns=["doi", "title"])
-    titles = papers.filter(pc.is_in(papers["doi"], wanted))["title"].to_pylist()
+    titles = papers.filter(pc.is_in(papers["doi"], pa.array(dois)))["title"].to_pylist()
     return sum(not set(words).isdisjoint(title.split()) for title in titles)

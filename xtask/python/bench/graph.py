@@ -114,20 +114,24 @@ def search(bench: Bench, words: list[str]) -> None:
 
     def index() -> Timing:
         bench.remove(".cache")
-        return command()
+        timing = command()
+        timing.answer = bench.call("answers.hits_among", None, words)
+        return timing
 
     def their_index() -> Timing:
         bench.remove("fts.sqlite")
-        return bench.peer("fts_index")
+        timing = bench.peer("fts_index")
+        timing.answer = bench.peer("fts_search", words).answer
+        return timing
 
     def library() -> Timing:
         bench.program("examples/time_search", "store", "v", "index", " ".join(words))
-        return Timing(float((bench.folder / "out").read_text()), answer=found)
+        seconds, *ids = (bench.folder / "out").read_text().split()
+        return Timing(float(seconds), answer=bench.call("answers.hits_among", ids, words))
 
     ours, theirs = bench.in_turn(index, their_index)
     compare("index the text, and search", ours, "SQLite FTS5", theirs, 1.5)
     report("search a cached index", bench.in_turn(command)[0])
-    found = bench.call("answers.hits_with", None, words)
     ours, theirs = bench.in_turn(library, lambda: bench.peer("fts_search", words))
     compare("top 100 for two words, in the library", ours, "SQLite FTS5", theirs, 2)
 

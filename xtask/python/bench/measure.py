@@ -37,7 +37,7 @@ def _call(folder: Path, name: str, arguments: tuple[Any, ...]) -> tuple[Any, flo
     os.chdir(folder)
     module, function = name.split(".")
     result = getattr(importlib.import_module(f"bench.{module}"), function)(*arguments)
-    return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    return result, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
 
 
 @dataclass
@@ -81,7 +81,7 @@ class Bench:
         child.returncode = status
         if status != 0:
             raise SystemExit(f"{' '.join(command)} failed:\n{errors.read_text()}")
-        return Timing(seconds, usage.ru_maxrss / 1024)
+        return Timing(seconds, usage.ru_maxrss * 1024 / 1e6)
 
     def frostline(self, *arguments: object, stdin: str = os.devnull) -> Timing:
         return self.program("frostline", *arguments, stdin=stdin)

@@ -15,6 +15,10 @@ pub(super) fn hint(error: &CollectError) -> Option<String> {
         }
         CollectError::Ledger(error) => return for_error(error),
         CollectError::Store(error) => return for_error(error),
+        CollectError::OntologyInUse { .. } => {
+            "Give all who use it the same text, and collect them together; or give it another name."
+        }
+        CollectError::StoredPublicId { .. } => "Choose another base for the ledger's ids.",
         CollectError::NoSource { .. } => "Name the job stream or the manifest inside it.",
         CollectError::BareTable { name } => {
             return Some(format!(

@@ -7,13 +7,12 @@ use frostline_store::IdKind;
 use super::items::Items;
 use super::placement::Placement;
 use super::registry::Registry;
-use super::scope::{is_counted, tally};
+use super::scope::tally;
 use super::spot::Spots;
 use super::survey::Survey;
 use crate::error::CollectError;
 use crate::gathered::Gathered;
 use crate::note::Kind;
-use crate::state::State;
 
 /// Gives the items with public ids those ids. One that is its own key's binding is no public id.
 pub(super) fn place_public<'a>(
@@ -128,17 +127,4 @@ pub(super) fn check_drops(
         }
     }
     Ok(())
-}
-
-/// Brings the workspaces' sizes up to date.
-pub(super) fn count_workspaces(items: &Items<'_>, survey: &Survey, state: &mut State) {
-    let new = items.list.iter().filter(|item| item.stored.is_none() && is_counted(item.note));
-    for (name, count) in tally(new.map(|item| item.note.workspace(item.key))) {
-        state.workspace(name).size += count;
-    }
-    let gone = survey.gone().filter(|gone| is_counted(gone.note));
-    for (name, count) in tally(gone.map(|gone| gone.note.workspace(gone.key))) {
-        let size = &mut state.workspace(name).size;
-        *size = size.saturating_sub(count);
-    }
 }

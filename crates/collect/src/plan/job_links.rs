@@ -1,5 +1,7 @@
 //! Derives the links of jobs from what their runs declared.
 
+use std::collections::BTreeSet;
+
 use foldhash::HashSet;
 use frostline_store::{LinkBatch, Properties};
 
@@ -51,6 +53,8 @@ pub(super) struct Derived<'a> {
     pub(super) links: LinkBatch,
     pub(super) ends: Vec<[Spot; 2]>,
     pub(super) waiting: Vec<Waiting<'a>>,
+    /// The runs of inputs that were found without them, as a table's rows can be.
+    pub(super) absent_producers: BTreeSet<&'a str>,
     /// Kept only for runs that were joined under one id, which can declare one link twice.
     known: Option<HashSet<(&'static str, [Spot; 2], String)>>,
     inputs: Vec<Option<Spot>>,
@@ -83,9 +87,11 @@ impl<'a> Derived<'a> {
                     self.push(USED, [run.spot, target], role);
                     if let Aim::Key(key) = aim
                         && key.contains(':')
-                        && let Some(producer) = resolver.find(Aim::Key(run_key(key)))?
                     {
-                        self.push(INFORMED_BY, [run.spot, producer], role);
+                        match resolver.find(Aim::Key(run_key(key)))? {
+                            Some(producer) => self.push(INFORMED_BY, [run.spot, producer], role),
+                            None => _ = self.absent_producers.insert(run_key(key)),
+                        }
                     }
                 }
             }

@@ -7,10 +7,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashSet;
+use frostline_graph::NodeSet;
 use frostline_store::{Direction, Link, LinkBatch, Properties, PropertyWriter};
 use serde::{Deserialize, Serialize};
 
-use super::node_set::NodeSet;
 use super::placement::Placement;
 use super::spot::Spot;
 use crate::error::CollectError;
@@ -109,7 +109,7 @@ impl Lifted {
         let rows = carried
             .filter(|(it, shared)| it.note.kind() == Kind::Row && (**shared || it.is_placed_anew()))
             .filter_map(|(item, _)| Some((item.stored?.node, item.note.workspace(item.key))));
-        let mut nodes = NodeSet::new(base);
+        let mut nodes = NodeSet::default();
         let rows: Vec<_> = rows.filter(|(node, _)| nodes.insert(*node)).collect();
 
         let (mut lifted, mut scratch) = (Self::default(), PropertyWriter::new());

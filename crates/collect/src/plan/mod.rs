@@ -10,7 +10,6 @@ mod content_ids;
 mod items;
 mod job_links;
 mod keyed_links;
-mod node_set;
 mod placement;
 mod registry;
 mod relink_jobs;
@@ -44,6 +43,7 @@ use crate::options::{Options, Stability};
 use crate::report::PendingInput;
 use crate::state::{Attachment, STATE, State};
 use crate::threads::side_by_side;
+use crate::witness::check_public_ids;
 
 /// The next generation, checked, and what there is to say about it.
 pub(crate) struct Plan {
@@ -87,7 +87,7 @@ pub(crate) fn make<'g>(
     if !options.prune {
         checks::check_drops(&items, &survey, &spots)?;
     }
-    checks::count_workspaces(&items, &survey, &mut state);
+    scope::count_workspaces(&items, &survey, &mut state);
 
     resolve::hold_bound(&mut items.list, registry);
     resolve::bind_new(&mut items, registry, &mut spots)?;
@@ -119,6 +119,7 @@ pub(crate) fn make<'g>(
     draft.set_ontologies(rules.documents());
     draft.set_attachment(STATE, Some(Attachment::encode(&state)?.into()));
     let built = draft.build().map_err(|error| table_links.explain(error))?;
+    check_public_ids(built.generation(), |id| registry.could_issue(id))?;
     rules.check(base, built.generation())?;
 
     let pending_links = state.workspaces.values().map(|workspace| workspace.pending_links).sum();

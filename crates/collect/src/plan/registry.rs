@@ -18,7 +18,15 @@ pub(crate) enum Access<'a, 'w> {
     Write(&'a mut Writer<'w>),
 }
 
-impl Access<'_, '_> {
+impl<'w> Access<'_, 'w> {
+    pub(crate) fn reborrow(&mut self) -> Access<'_, 'w> {
+        match self {
+            Self::None => Access::None,
+            Self::Read(book, reason) => Access::Read(book, *reason),
+            Self::Write(writer) => Access::Write(writer),
+        }
+    }
+
     pub(crate) fn book(&self) -> Option<&Book> {
         match self {
             Self::None => None,
@@ -114,10 +122,17 @@ impl<'a, 'w> Registry<'a, 'w> {
     pub(super) fn could_issue(&self, id: IdParts<'_>) -> bool {
         let minted = &self.numbering.minted;
         let below = id.base.strip_prefix(minted.base());
-        let is_a_family = |book: &Book| book.families().any(|it| book.space(it).base() == id.base);
+        // A book that is read as of a checkpoint lists later families too.
+        let is_a_family = match &self.access {
+            Access::None => false,
+            Access::Read(book, _) => {
+                let last = book.segments().last();
+                last.is_some_and(|last| last.subject.bases.values().any(|base| base == id.base))
+            }
+            Access::Write(book) => book.families().any(|it| book.space(it).base() == id.base),
+        };
         id.series == minted.series()
-            && (below.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
-                || self.access.book().is_some_and(is_a_family))
+            && (below.is_some_and(|rest| rest.is_empty() || rest.starts_with('.')) || is_a_family)
     }
 
     /// The keys that may be bound otherwise now than at `checkpoint`; `None` if any may.

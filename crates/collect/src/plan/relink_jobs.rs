@@ -1,5 +1,8 @@
 //! Finds the jobs whose links may change, and replaces those links.
 
+use std::collections::BTreeSet;
+
+use frostline_graph::NodeSet;
 use frostline_key::Digest;
 use frostline_store::{Direction, Generation, Link, LinkBatch, Node, StoreError};
 use rayon::prelude::*;
@@ -8,7 +11,6 @@ use super::content_ids::{CONTENT_IDS, ContentIds};
 use super::job_links::{
     DERIVED_FROM, Derived, GENERATED_BY, INFORMED_BY, JOBS, Resolver, Run, USED, Waiting,
 };
-use super::node_set::NodeSet;
 use super::placement::Placement;
 use super::spot::Spot;
 use super::writer::Writer;
@@ -18,6 +20,7 @@ use crate::report::PendingInput;
 use crate::state::Attachment;
 
 const PENDING: &str = "collect/pending";
+const ABSENT_PRODUCERS: &str = "collect/absent-producers";
 const RUNS_PER_BATCH: usize = 16_384;
 
 /// The changes to the links of jobs.
@@ -31,11 +34,22 @@ pub(super) struct JobLinks {
 impl JobLinks {
     pub(super) fn plan(placement: &Placement<'_>) -> Result<Self, CollectError> {
         let base = placement.base;
-        let stored = [Attachment::read(base, PENDING)?, Attachment::read(base, CONTENT_IDS)?];
+        let read = |name| Attachment::read(base, name);
+        let stored = [read(PENDING)?, read(CONTENT_IDS)?, read(ABSENT_PRODUCERS)?];
         let content_ids = ContentIds::update(&stored[1], placement)?;
         let resolver = Resolver { placement, content_ids: &content_ids };
 
         let mut stale = stale_runs(placement, &content_ids.contested)?;
+        let mut absent_producers = BTreeSet::new();
+        for producer in stored[2].decode::<Vec<&str>>()? {
+            absent_producers.insert(producer);
+            // This is rare, and remembering who waits would cost a record for each use of a row.
+            if resolver.find(Aim::Key(producer))?.is_some() {
+                mark_all_runs(base, &mut stale)?;
+                absent_producers.clear();
+                break;
+            }
+        }
         let mut waiting = Vec::new();
         for input @ (run, _, aim) in stored[0].decode::<Vec<Waiting<'_>>>()? {
             let Some(node) = base.find_key(run)? else { continue };
@@ -72,11 +86,15 @@ impl JobLinks {
         let mut added = Vec::new();
         for mut derived in derived.collect::<Result<Vec<_>, _>>()? {
             waiting.append(&mut derived.waiting);
+            absent_producers.append(&mut derived.absent_producers);
             added.push((derived.links, derived.ends));
         }
 
         waiting.sort_unstable();
-        let mut attachments = vec![(PENDING, Attachment::encode_list(&waiting)?)];
+        let mut attachments = vec![
+            (PENDING, Attachment::encode_list(&waiting)?),
+            (ABSENT_PRODUCERS, Attachment::encode_list(&Vec::from_iter(absent_producers))?),
+        ];
         if content_ids.is_changed {
             attachments.push((CONTENT_IDS, Attachment::encode_list(&content_ids.keys)?));
         }
@@ -105,10 +123,18 @@ fn describe((run, role, aim): Waiting<'_>) -> PendingInput {
     PendingInput { run: run.into(), role: role.into(), target }
 }
 
+fn mark_all_runs(base: &Generation, stale: &mut NodeSet) -> Result<(), StoreError> {
+    base.chunks().try_for_each(|chunk| {
+        chunk.for_each_key(|node, record| {
+            stale.extend((Note(record.note).kind() == Kind::Run).then_some(node));
+        })
+    })
+}
+
 /// The stored runs that declare something else now, or that made or used an entry which a key left.
 fn stale_runs(placement: &Placement<'_>, contested: &[Node]) -> Result<NodeSet, StoreError> {
     let (base, items) = (placement.base, placement.items);
-    let (mut stale, mut left) = (NodeSet::new(base), NodeSet::new(base));
+    let (mut stale, mut left) = (NodeSet::default(), NodeSet::default());
     left.extend(contested.iter().copied());
     let mut mark = |key: &str, note: Note<'_>, node, has_left: bool| {
         if has_left {
@@ -144,7 +170,7 @@ fn stale_runs(placement: &Placement<'_>, contested: &[Node]) -> Result<NodeSet, 
 
 /// The stored links that these runs declared.
 fn links_of(base: &Generation, runs: &NodeSet) -> Result<Vec<Link>, StoreError> {
-    let (mut links, mut outputs) = (Vec::new(), NodeSet::new(base));
+    let (mut links, mut outputs) = (Vec::new(), NodeSet::default());
     let mut add =
         |node, direction, types: &[&str], keep: &mut dyn FnMut(Link) -> Result<bool, _>| {
             for link in base.links(node, direction)?.iter() {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::items::Items;
+use super::survey::Survey;
 use crate::error::CollectError;
 use crate::gathered::Gathered;
 use crate::note::{Kind, Note, run_key};
@@ -30,7 +31,7 @@ impl<'a> Scope<'a> {
         let mut whole = BTreeMap::new();
         for (name, holds_tables) in of_tables.chain(of_jobs) {
             let workspace = state.workspace(name);
-            let is_in_use = workspace.size > 0 || whole.contains_key(name);
+            let is_in_use = workspace.is_in_use() || whole.contains_key(name);
             if is_in_use && workspace.holds_tables != holds_tables {
                 return Err(CollectError::MixedWorkspace { workspace: name.into() });
             }
@@ -50,6 +51,19 @@ impl<'a> Scope<'a> {
         }
         let run = run_key(key);
         seen.position(run).is_some() || in_whole && !self.skipped.contains(run)
+    }
+}
+
+/// Brings the workspaces' sizes up to date.
+pub(super) fn count_workspaces(items: &Items<'_>, survey: &Survey, state: &mut State) {
+    let new = items.list.iter().filter(|item| item.stored.is_none() && is_counted(item.note));
+    for (name, count) in tally(new.map(|item| item.note.workspace(item.key))) {
+        state.workspace(name).size += count;
+    }
+    let gone = survey.gone().filter(|gone| is_counted(gone.note));
+    for (name, count) in tally(gone.map(|gone| gone.note.workspace(gone.key))) {
+        let size = &mut state.workspace(name).size;
+        *size = size.saturating_sub(count);
     }
 }
 

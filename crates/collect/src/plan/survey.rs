@@ -6,12 +6,12 @@
 use std::collections::BTreeMap;
 
 use foldhash::HashSet;
+use frostline_graph::NodeSet;
 use frostline_key::Digest;
 use frostline_store::{Contents, Generation, IdKind, KeyRecord, Node, Prefetch, PropertyWriter};
 use rayon::prelude::*;
 
 use super::items::{Item, Items, Stored};
-use super::node_set::NodeSet;
 use super::registry::Registry;
 use super::scope::{Scope, is_counted, tally};
 use super::spot::Spots;
@@ -59,7 +59,7 @@ impl Survey {
     ) -> Result<Self, CollectError> {
         let base = spots.base;
         let survey = Self {
-            visited: NodeSet::new(base),
+            visited: NodeSet::default(),
             gone_keys: NotedKeys::default(),
             gone_nodes: Vec::new(),
             carried_keys: NotedKeys::default(),

@@ -1,10 +1,10 @@
 //! Puts the decided entries into a draft.
 
+use frostline_graph::NodeSet;
 use frostline_key::Id;
 use frostline_store::{Draft, KeyRecord, Place, SpaceHandle};
 
 use super::items::Item;
-use super::node_set::NodeSet;
 use super::placement::Placement;
 use super::spot::{Spelling, Spot, Spots};
 use crate::error::CollectError;
@@ -48,7 +48,7 @@ impl<'a> Writer<'a> {
         &mut self,
         placement: &'a Placement<'a>,
     ) -> Result<Vec<Place>, CollectError> {
-        let mut lost_a_key = NodeSet::new(placement.base);
+        let mut lost_a_key = NodeSet::default();
         lost_a_key.extend(placement.survey.gone().map(|gone| gone.node));
         lost_a_key
             .extend(placement.items.list.iter().filter_map(Item::moved_from).map(|it| it.node));

@@ -4,15 +4,13 @@ mod line;
 
 use std::io::{self, BufRead, Read};
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-use rayon::prelude::*;
 
 pub use line::LineError;
 
 use crate::error::{CollectError, Location};
 use crate::job_batch::JobBatch;
 use crate::options::Options;
+use crate::threads::map_in_order;
 
 /// The longest line of a job stream.
 pub const MAX_LINE_BYTES: usize = 64 << 20;
@@ -33,25 +31,13 @@ pub(crate) fn read(
     folder: &Path,
     options: &Options,
 ) -> Result<Vec<JobBatch>, CollectError> {
-    let failed = AtomicBool::new(false);
     let mut next_line = 1;
-    let blocks = std::iter::from_fn(|| {
-        let go_on = !failed.load(Ordering::Relaxed);
-        let block = go_on.then(|| next_block(&mut reader, &mut next_line))?;
-        failed.fetch_or(block.is_err(), Ordering::Relaxed);
-        block.transpose()
-    });
-    let parse = |block: io::Result<Block>| {
-        let block = block.map_err(|source| CollectError::Read { name: name.into(), source })?;
-        parse_block(&block, folder, options).map_err(|(line, source)| {
-            failed.store(true, Ordering::Relaxed);
-            CollectError::Line { at: Location::line(name, line), source }
-        })
-    };
-    let mut batches: Vec<_> =
-        blocks.enumerate().par_bridge().map(|(order, block)| (order, parse(block))).collect();
-    batches.sort_unstable_by_key(|(order, _)| *order);
-    batches.into_iter().map(|(_, batch)| batch).collect()
+    let unreadable = |source| CollectError::Read { name: name.into(), source };
+    let next = || next_block(&mut reader, &mut next_line).map_err(unreadable).transpose();
+    map_in_order(std::iter::from_fn(next), |block| {
+        parse_block(&block, folder, options)
+            .map_err(|(line, source)| CollectError::Line { at: Location::line(name, line), source })
+    })
 }
 
 fn next_block(reader: &mut impl BufRead, next_line: &mut u64) -> io::Result<Option<Block>> {

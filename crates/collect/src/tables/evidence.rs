@@ -94,17 +94,10 @@ impl EvidenceColumns<usize> {
                 if let Some(column) = other_digest.unzip().0.or(other_length.unzip().0) {
                     return conflict(column, "the row's file does not match this value");
                 }
-                let (digest, length) = (file.digest(), file.length());
-                if stated.map_or(files.keep, |(_, disclosure)| disclosure == "local") {
-                    kept.push(file);
-                    return Ok(Some(Evidence::Local { digest, length }));
-                }
-                let reference = file.reference().into();
-                Ok(Some(Evidence::External {
-                    reference,
-                    digest: Some(digest),
-                    length: Some(length),
-                }))
+                let is_kept = stated.map_or(files.keep, |(_, disclosure)| disclosure == "local");
+                let evidence = file.evidence(is_kept);
+                kept.extend(is_kept.then_some(file));
+                Ok(Some(evidence))
             }
             (None | Some((_, "external")), None, Some((_, reference))) => {
                 Ok(Some(Evidence::External {

@@ -1,9 +1,9 @@
 //! Doing the other copy's acts again in this one.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use frostline_key::{Digest, Id};
-use frostline_segment::{Absorbed, Damage, Fingerprint, Problem};
+use frostline_segment::{Absorbed, Damage, Fingerprint, check_pins};
 
 use super::Clash;
 use crate::{Act, Book, CompactId, Family, LedgerError, Standing, Writer};
@@ -209,15 +209,11 @@ fn has_had(book: &Book, key: &str, id: CompactId) -> bool {
 impl Book {
     /// Checks the signers of a book that may have been read without these `pins`.
     pub(super) fn check_signers(&self, pins: &[Fingerprint]) -> Result<(), LedgerError> {
-        for segment in self.segments().iter().filter(|_| !pins.is_empty()) {
-            let signers: BTreeSet<_> =
-                segment.signers.iter().map(|signer| signer.key.fingerprint()).collect();
-            if let Some(first) =
-                signers.first().filter(|_| !pins.iter().any(|pin| signers.contains(pin)))
-            {
-                let damage = Damage::in_segment(segment.seal.segment, Problem::Untrusted(*first));
-                return Err(LedgerError::Damaged { location: self.location.clone(), damage });
-            }
+        for segment in self.segments() {
+            check_pins(&segment.signers, pins).map_err(|problem| LedgerError::Damaged {
+                location: self.location.clone(),
+                damage: Damage::in_segment(segment.seal.segment, problem),
+            })?;
         }
         Ok(())
     }

@@ -3,10 +3,10 @@
 use frostline_key::push_link_id;
 
 use super::Draft;
+use super::adjacency::{Edge, SlotEdge, adjacency_sheet, used_names};
 use super::grouped::Grouped;
 use super::layout::{Layout, Planned};
 use super::link_names::{Names, number_in};
-use super::links_in::{Edge, SlotEdge, adjacency_sheet, used_names};
 use super::new_links::{Item, NewLinks, Origin};
 use super::output::Output;
 use crate::chunk_digest::LinksDigest;

@@ -1,11 +1,11 @@
 //! Describing the next generation as changes to one that exists.
 
+mod adjacency;
 mod build;
 mod departed;
 mod entries;
 mod evidence;
 mod grouped;
-mod id_order;
 mod key_index;
 mod layout;
 mod link_names;

@@ -3,10 +3,10 @@
 use rayon::prelude::*;
 
 use super::Draft;
+use super::adjacency::Edge;
 use super::grouped::Grouped;
 use super::layout::Layout;
 use super::link_names::{Names, number_in};
-use super::links_in::Edge;
 use super::places::Place;
 use crate::contents::LinkBatch;
 use crate::error::{LinkRow, StoreError};

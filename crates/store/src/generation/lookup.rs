@@ -1,6 +1,6 @@
 //! Finding entries by id, key or content.
 
-use frostline_key::{Digest, IdParts, Space, compare_ids};
+use frostline_key::{Digest, Id, IdParts, Space, compare_ids};
 
 use super::Generation;
 use crate::encoding::checksum;
@@ -78,6 +78,29 @@ impl Generation {
         let Some(&position) = self.0.listed[..not_after].last() else { return Ok(None) };
         let Some(ids) = &self.chunk(position).sheet()?.ids else { return Ok(None) };
         Ok(ids.search(id, compare_ids)?.map(|row| Node::new(position, row % SLOTS)))
+    }
+
+    /// Of the public ids that fit the grammar, the first of each base and series.
+    pub fn public_spaces(&self) -> Result<Vec<Id>, StoreError> {
+        let mut firsts = Vec::<Id>::new();
+        for chunk in self.0.listed.iter().map(|position| self.chunk(*position)) {
+            // Those outside the grammar sort last.
+            if matches!(&chunk.info.ids, ChunkIds::Listed { first } if IdParts::parse(first.as_str()).is_none())
+            {
+                break;
+            }
+            let Some(ids) = &chunk.sheet()?.ids else { continue };
+            ids.load()?;
+            for (row, node) in chunk.nodes()?.enumerate() {
+                let id = ids.text(row)?;
+                let Some(parts) = IdParts::parse(&id) else { break };
+                let last = firsts.last().and_then(|last| IdParts::parse(last.as_str()));
+                if last.is_none_or(|last| (last.base, last.series) != (parts.base, parts.series)) {
+                    firsts.push(self.id(node)?);
+                }
+            }
+        }
+        Ok(firsts)
     }
 
     pub(crate) fn key_shard(&self, shard: usize) -> Result<&KeyShard, StoreError> {

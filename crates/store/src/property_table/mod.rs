@@ -18,7 +18,7 @@ pub(crate) use write::push_property_columns;
 use crate::encoding::Reader;
 use crate::error::StoreError;
 use crate::property_writer::PropertyWriter;
-use crate::sheet::{Column, Kind, Sheet};
+use crate::sheet::{Column, Kind, Sheet, range_of};
 use crate::threads::get_or_try_init;
 use crate::value::{Cell, Properties, Value, ValueRef, tag};
 
@@ -182,6 +182,25 @@ impl PropertyTable {
             })
         })?;
         Ok(Some(whole.clone()))
+    }
+
+    /// Whether the ranges that the sheet states, and queries trust, are those of its columns.
+    pub(crate) fn has_true_ranges(&self) -> Result<bool, StoreError> {
+        for Property { name, column, .. } in
+            self.common.iter().filter(|it| it.column.range.is_some())
+        {
+            let range = match self.column(name)? {
+                Some(PropertyColumn::Int(array)) => range_of(&array),
+                Some(PropertyColumn::Float(array)) => range_of(&array),
+                Some(PropertyColumn::Date(array)) => range_of(&array),
+                Some(PropertyColumn::Timestamp(array)) => range_of(&array),
+                _ => None,
+            };
+            if range != column.range {
+                return Ok(false);
+            }
+        }
+        Ok(true)
     }
 
     pub(crate) fn range(&self, name: &str) -> Option<(Value, Value)> {

@@ -14,7 +14,7 @@ use std::sync::Arc;
 pub(crate) use column::{Column, Numbers};
 pub(crate) use remote::Remote;
 use serde::{Deserialize, Serialize};
-pub(crate) use write::{SheetWriter, binary, numbers, text};
+pub(crate) use write::{SheetWriter, binary, numbers, range_of, text};
 
 use self::span::Blocks;
 pub(crate) use self::span::WHOLE_AFTER_ONE_IN;

@@ -142,35 +142,23 @@ fn describe(
     columns: &mut Vec<ColumnInfo>,
 ) -> Option<()> {
     let validity = Some(extents.next()?).filter(|_| array.null_count() > 0);
-    let (kind, range) = match array.data_type() {
+    let kind = match array.data_type() {
         DataType::Struct(fields) => {
             let mut children = fields.iter().zip(array.as_struct().columns());
             return children
                 .try_for_each(|(field, child)| describe(field.name(), child, extents, columns));
         }
-        DataType::UInt8 => (Kind::U8, None),
-        DataType::UInt16 => (Kind::U16, None),
-        DataType::UInt32 | DataType::List(_) => (Kind::U32, None),
-        DataType::FixedSizeBinary(_) => (Kind::Digest, None),
-        DataType::Boolean => (Kind::Bool, None),
-        DataType::Utf8 => (Kind::Text, None),
-        DataType::Binary => (Kind::Binary, None),
-        DataType::Int64 => (Kind::Int, bounds(array.as_primitive::<Int64Type>().iter().flatten())),
-        DataType::Date32 => {
-            (Kind::Date, bounds(array.as_primitive::<Date32Type>().iter().flatten().map(i64::from)))
-        }
-        DataType::Timestamp(..) => (
-            Kind::Timestamp,
-            bounds(array.as_primitive::<TimestampMicrosecondType>().iter().flatten()),
-        ),
-        DataType::Float64 => {
-            let floats = array.as_primitive::<Float64Type>().iter().flatten();
-            let range = bounds(floats.clone()).filter(|_| !floats.clone().any(f64::is_nan));
-            (
-                Kind::Float,
-                range.map(|(least, most)| (least.to_bits() as i64, most.to_bits() as i64)),
-            )
-        }
+        DataType::UInt8 => Kind::U8,
+        DataType::UInt16 => Kind::U16,
+        DataType::UInt32 | DataType::List(_) => Kind::U32,
+        DataType::FixedSizeBinary(_) => Kind::Digest,
+        DataType::Boolean => Kind::Bool,
+        DataType::Utf8 => Kind::Text,
+        DataType::Binary => Kind::Binary,
+        DataType::Int64 => Kind::Int,
+        DataType::Date32 => Kind::Date,
+        DataType::Timestamp(..) => Kind::Timestamp,
+        DataType::Float64 => Kind::Float,
         _ => return None,
     };
     let offsets =
@@ -183,11 +171,30 @@ fn describe(
         validity,
         offsets,
         values,
-        range,
+        range: range_of(array),
     });
     array
         .as_list_opt::<i32>()
         .map_or(Some(()), |list| describe(name, list.values(), extents, columns))
+}
+
+/// The least and the greatest value of a column of numbers, dates or times; for floats, their bits.
+pub(crate) fn range_of(array: &dyn Array) -> Option<(i64, i64)> {
+    match array.data_type() {
+        DataType::Int64 => bounds(array.as_primitive::<Int64Type>().iter().flatten()),
+        DataType::Date32 => {
+            bounds(array.as_primitive::<Date32Type>().iter().flatten().map(i64::from))
+        }
+        DataType::Timestamp(..) => {
+            bounds(array.as_primitive::<TimestampMicrosecondType>().iter().flatten())
+        }
+        DataType::Float64 => {
+            let floats = array.as_primitive::<Float64Type>().iter().flatten();
+            let range = bounds(floats.clone()).filter(|_| !floats.clone().any(f64::is_nan));
+            range.map(|(least, most)| (least.to_bits() as i64, most.to_bits() as i64))
+        }
+        _ => None,
+    }
 }
 
 fn bounds<T: PartialOrd + Copy>(mut values: impl Iterator<Item = T>) -> Option<(T, T)> {

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 
 use frostline_collect::audit::{SharingError, shared_content};
+use frostline_collect::check_new_families;
 use frostline_ledger::{Binding, CompactId, Create, Digest, Ledger, LedgerError, Options, Writer};
 
 use super::keys::{InputArgs, print_ids};
@@ -113,16 +114,18 @@ fn family_and_base(text: &str) -> Result<(String, String), &'static str> {
     Ok((family.into(), base.into()))
 }
 
-fn add_families(ledger: &mut Ledger, bases: &[(String, String)]) -> Result<(), LedgerError> {
-    ledger.write_with_retry(|writer| {
-        bases.iter().try_for_each(|(family, base)| writer.add_family(family, base).map(drop))
-    })
+fn add_families(args: &WriteArgs, mut ledger: Ledger, bases: &[(String, String)]) -> CommandResult {
+    let stores = args.witnessed.stores()?;
+    Ok(ledger.write_with_retry(|writer| {
+        bases.iter().try_for_each(|(family, base)| writer.add_family(family, base).map(drop))?;
+        stores.iter().try_for_each(|store| check_new_families(store, writer))
+    })?)
 }
 
 pub(super) fn init(args: Init) -> CommandResult {
     let options =
         Options { create: Create::New, series: Some(args.series), ..args.ledger.options()? };
-    add_families(&mut args.ledger.witnessed.open(options)?, &args.base)?;
+    add_families(&args.ledger, args.ledger.witnessed.open(options)?, &args.base)?;
     let location = &args.ledger.witnessed.read.ledger;
     let advice =
         if location.path().is_some() { " Commit it to git after each change." } else { "" };
@@ -131,7 +134,7 @@ pub(super) fn init(args: Init) -> CommandResult {
 }
 
 pub(super) fn add_family(args: AddFamily) -> CommandResult {
-    Ok(add_families(&mut args.ledger.open()?, &args.bases)?)
+    add_families(&args.ledger, args.ledger.open()?, &args.bases)
 }
 
 pub(super) fn assign(args: Assign) -> CommandResult {

@@ -10,11 +10,9 @@ mod records;
 use std::borrow::Cow;
 use std::io;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use arrow_array::Array;
 use frostline_key::{needs_escapes, push_escaped};
-use rayon::prelude::*;
 
 pub(super) use self::arrow_column::ArrowColumn;
 use super::cell::Cell;
@@ -22,6 +20,7 @@ use super::error::{CellProblem, RowProblem, TableError};
 use super::header::{Header, describe};
 use super::manifest::{Format, Table};
 use super::rows::Places;
+use crate::threads::map_in_order;
 
 /// Turns one table's blocks into batches.
 pub(super) trait BlockReader: Sync {
@@ -48,24 +47,6 @@ pub(super) fn scan<'n, R: BlockReader>(
 
 pub(super) fn unreadable(path: &Path) -> impl Fn(io::Error) -> TableError {
     |source| TableError::Read { path: path.into(), source }
-}
-
-/// Runs `work` on the items while one thread at a time makes more. Nothing is made after a failure,
-/// but everything before it is finished, so the error returned is always the first.
-fn map_in_order<I: Send, T: Send>(
-    mut items: impl Iterator<Item = Result<I, TableError>> + Send,
-    work: impl Fn(I) -> Result<T, TableError> + Sync,
-) -> Result<Vec<T>, TableError> {
-    let failed = AtomicBool::new(false);
-    let fail = |_: &TableError| failed.store(true, Ordering::Relaxed);
-    let until_failure = std::iter::from_fn(|| {
-        (!failed.load(Ordering::Relaxed)).then(|| items.next())?.map(|item| item.inspect_err(fail))
-    });
-    let numbered = until_failure.fuse().enumerate().par_bridge();
-    let mut results: Vec<_> =
-        numbered.map(|(at, item)| (at, item.and_then(&work).inspect_err(fail))).collect();
-    results.sort_by_key(|(at, _)| *at);
-    results.into_iter().map(|(_, result)| result).collect()
 }
 
 enum Cells<'a> {

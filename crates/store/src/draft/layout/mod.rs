@@ -1,13 +1,16 @@
 //! Decides which chunks the next generation has, and where each entry lies in them.
 
+mod id_order;
+mod public;
+
 use std::borrow::Cow;
 
 use foldhash::HashMap;
-use frostline_key::{Id, IdParts};
+use frostline_key::IdParts;
 
+use self::public::{Listed, sorted_public_ids};
 use super::Draft;
 use super::grouped::Grouped;
-use super::id_order::id_order;
 use super::places::Place;
 use crate::entry::IdKind;
 use crate::error::StoreError;
@@ -78,13 +81,6 @@ pub(super) struct Layout<'g> {
     targets: Vec<Target>,
     /// The entries of the base that are removed, or that get another address.
     pub(super) displaced: Vec<Node>,
-}
-
-/// A public id on its way into a listed chunk.
-struct Listed<'g> {
-    id: Cow<'g, str>,
-    place: Place,
-    row: Row,
 }
 
 /// The draft's changes to entries, by address.
@@ -199,57 +195,6 @@ impl<'g> Layout<'g> {
         Ok(())
     }
 
-    fn push_listed(
-        &mut self,
-        run: Vec<Listed<'g>>,
-        draft: &mut Draft<'_>,
-        stored: &HashMap<u32, Chunk<'g>>,
-    ) -> Result<(), StoreError> {
-        let mut run = run.into_iter().peekable();
-        while let Some(first) = run.peek() {
-            let (first_id, first_address) = (Id::new(&*first.id), first.place.address());
-            let first_id =
-                first_id.map_err(|_| self.base.inconsistent("it lists an impossible id"))?;
-            let members: Vec<_> = run.by_ref().take(SLOTS).collect();
-            // A chunk keeps its address only if no entry in it moves, so stored links stay true.
-            let stays = |(slot, member): (usize, &Listed<'_>)| {
-                member.row.was.is_none() || member.place == Place::new(first_address, slot)
-            };
-            let base = stored
-                .get(&first_address)
-                .copied()
-                .filter(|_| members.iter().enumerate().all(stays));
-            let address =
-                if base.is_some() { first_address } else { draft.places.free_address()? };
-
-            let (mut listed, mut rows) = (Vec::new(), Vec::new());
-            for (slot, Listed { id, place, row }) in members.into_iter().enumerate() {
-                let target = &mut self.targets[place.address() as usize];
-                if matches!(target, Target::Nowhere) {
-                    *target = Target::BySlot(vec![None; SLOTS].into());
-                }
-                if let Target::BySlot(by_slot) = target {
-                    by_slot[place.slot()] = Some(Node::new(self.chunks.len(), slot));
-                }
-                listed.push(id);
-                rows.push(Row { slot: slot as u16, ..row });
-            }
-            let untouched = base.is_some_and(|base| base.len() == rows.len())
-                && rows.iter().all(|row| row.put.is_none());
-            let ids = ChunkIds::Listed { first: first_id };
-            let changed_rows = (!untouched).then_some(rows);
-            self.chunks.push(Planned {
-                address,
-                ids,
-                space_number: usize::MAX,
-                listed,
-                base,
-                changed_rows,
-            });
-        }
-        Ok(())
-    }
-
     /// The node that `place` becomes, if the next generation has an entry there.
     #[inline]
     pub(super) fn node(&self, place: Place) -> Option<Node> {
@@ -309,53 +254,4 @@ fn plan_numbered<'g>(
     })?;
     chunks.retain(|chunk| chunk.changed_rows.as_ref().is_none_or(|rows| !rows.is_empty()));
     Ok(chunks)
-}
-
-/// Every public id of the next generation, in id order.
-fn sorted_public_ids<'g>(
-    base: &'g Generation,
-    draft: &mut Draft<'_>,
-    changes: &Changes,
-) -> Result<Vec<Listed<'g>>, StoreError> {
-    let mut listed = Vec::new();
-    for chunk in base.chunks().filter(|chunk| chunk.space().is_none()) {
-        let Some(ids) = &chunk.sheet()?.ids else { continue };
-        ids.load()?;
-        let address = chunk.info.address;
-        let rows = match changes.apply(address, chunk.nodes()?) {
-            Ok(rows) => rows,
-            Err(slot) => return Err(StoreError::DuplicateEntry { id: ids.text(slot)?.into() }),
-        };
-        for row in rows {
-            listed.push(Listed {
-                id: ids.text(row.slot.into())?,
-                place: Place::new(address, row.slot.into()),
-                row,
-            });
-        }
-    }
-
-    let mut new: Vec<_> = std::mem::take(&mut draft.places.public)
-        .into_iter()
-        .map(|(id, place)| (place, id))
-        .collect();
-    new.sort_unstable_by_key(|(place, _)| *place);
-    let stored = listed.len();
-    listed.reserve(new.len());
-    for at_address in new.chunk_by_mut(|a, b| a.0.address() == b.0.address()) {
-        let rows = changes.apply(at_address[0].0.address(), std::iter::empty());
-        for row in
-            rows.map_err(|slot| StoreError::DuplicateEntry { id: at_address[slot].1.to_string() })?
-        {
-            let (place, id) = &at_address[usize::from(row.slot)];
-            listed.push(Listed { id: id.to_string().into(), place: *place, row });
-        }
-    }
-    if listed.len() == stored {
-        return Ok(listed);
-    }
-
-    let order = id_order(listed.iter().map(|member| &*member.id));
-    let mut listed: Vec<_> = listed.into_iter().map(Some).collect();
-    Ok(order.into_iter().filter_map(|position| listed[position].take()).collect())
 }
