@@ -214,3 +214,10 @@ fn refusals_write_nothing() {
     "#);
     assert!(!sandbox.path("store").exists() && !sandbox.path("store.ids.sqlite").exists());
 }
+
+#[test]
+fn a_store_file_has_no_files_to_keep() {
+    let Some(sandbox) = sample() else { return };
+    let refusal = sandbox.run("collect expected.store.sqlite --into a --keep-files").refused();
+    assert!(refusal.stderr.contains("does not hold them"), "{refusal}");
+}

@@ -11,10 +11,11 @@ use crate::gathered::{Gathered, Links};
 use crate::numbering::Numbering;
 use crate::options::{Options, Stage};
 use crate::plan::{self, Access, Plan};
+use crate::public_ids::check_public_ids;
 use crate::report::{Instability, LedgerReport, Report};
 use crate::source::Source;
 use crate::threads::{join, side_by_side};
-use crate::witness::{check_foreign_ids, check_new_families, store_witnesses};
+use crate::witness::{check_foreign_ids, store_witnesses};
 
 /// Collects `sources` into `store`, under the ids that `ledger` gives. With no ledger, all ids are
 /// store-minted.
@@ -175,9 +176,7 @@ impl Run<'_> {
             &numbering,
             options,
         )?;
-        if let Access::Write(writer) = access {
-            check_new_families(self.store, writer)?;
-        }
+        access.book().map_or(Ok(()), |book| check_public_ids(self.store, book))?;
         check_foreign_ids(self.store, head, ledger.as_ref(), plan.built.generation())?;
         if let Some(name) = &options.retain {
             head.check_name(name, plan.built.generation().digest())?;

@@ -61,6 +61,9 @@ pub enum CollectError {
     #[error("{name} is a table, and only a manifest can say what its rows are")]
     BareTable { name: String },
 
+    #[error("{name} names its files but does not hold them, so they cannot be kept")]
+    NoFilesToKeep { name: String },
+
     #[error("cannot read the job in {at}")]
     Line { at: Location, source: LineError },
 

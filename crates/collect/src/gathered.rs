@@ -65,6 +65,14 @@ impl Gathered {
                 Source::Jobs(list) => gathered.add_list(list, &mut lists, options)?,
                 Source::Httk(path) => {
                     let list = httk::read(&path, options.allow_hooks)?;
+                    // Its references would replace what was kept from its workspace.
+                    let mut outputs = list.jobs.iter().flat_map(|job| &job.outputs);
+                    if options.keep_files
+                        && path.is_file()
+                        && outputs.any(|it| it.evidence.is_some())
+                    {
+                        return Err(CollectError::NoFilesToKeep { name: list.name });
+                    }
                     gathered.add_list(list, &mut lists, options)?;
                 }
                 Source::Stream { name, folder, reader } => {

@@ -43,6 +43,7 @@ mod numbering;
 mod ontologies;
 mod options;
 mod plan;
+mod public_ids;
 mod report;
 mod source;
 mod source_file;
@@ -62,10 +63,11 @@ pub use job_batch::JobError;
 pub use json::JsonError;
 pub use ontologies::read_ontology;
 pub use options::{Options, Stability, Stage};
+pub use public_ids::check_public_ids;
 pub use report::{
     Change, Instability, KeyList, LedgerReport, Listed, PendingInput, Remint, Report,
 };
 pub use source::Source;
 pub use source_file::{FileError, SourceFile};
 pub use stream::{LineError, MAX_LINE_BYTES};
-pub use witness::{check_new_families, store_witnesses};
+pub use witness::store_witnesses;

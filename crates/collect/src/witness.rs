@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use frostline_key::{Id, IdParts};
-use frostline_ledger::{Book, Family, LedgerId, Witness};
+use frostline_ledger::{LedgerId, Witness};
 use frostline_store::{Generation, Head, IdKind, Store, StoreError};
 
 use crate::error::CollectError;
@@ -51,36 +50,8 @@ pub(crate) fn check_foreign_ids(
     Ok(())
 }
 
-/// Refuses a ledger with a family that would number public ids which `store` holds, now or in a Version.
-/// Call it in the write that adds families to `book`.
-pub fn check_new_families(store: &Store, book: &Book) -> Result<(), CollectError> {
-    let committed = book.segments().last().map(|last| &last.subject.bases);
-    let is_new =
-        |it: &Family| committed.is_none_or(|known| !known.contains_key(book.family_name(*it)));
-    let new: Vec<_> = book.families().filter(is_new).map(|family| book.space(family)).collect();
-    if new.is_empty() {
-        return Ok(());
-    }
-    let Some(head) = store.head_if_any()? else { return Ok(()) };
-    let would_issue =
-        |id: IdParts<'_>| new.iter().any(|it| (it.base(), it.series()) == (id.base, id.series));
-    for opened in versions(store, head.versions().map(|(name, _)| name)) {
-        check_public_ids(&opened?.1, would_issue)?;
-    }
-    check_public_ids(&store.base()?.1, would_issue)
-}
-
-pub(crate) fn check_public_ids(
-    generation: &Generation,
-    could_issue: impl Fn(IdParts<'_>) -> bool,
-) -> Result<(), CollectError> {
-    let is_taken = |id: &Id| IdParts::parse(id.as_str()).is_some_and(&could_issue);
-    let taken = generation.public_spaces()?.into_iter().find(is_taken);
-    taken.map_or(Ok(()), |id| Err(CollectError::StoredPublicId { id }))
-}
-
 /// Opens those of the Versions `names` that have not been released since the head was read.
-fn versions<'h>(
+pub(crate) fn versions<'h>(
     store: &Store,
     names: impl Iterator<Item = &'h str>,
 ) -> impl Iterator<Item = Result<(&'h str, Generation), StoreError>> {

@@ -73,8 +73,8 @@ pub enum SliceError {
     #[error("capsule {} does not match its Version", path.display())]
     Invalid { path: PathBuf, source: Mismatch },
 
-    #[error("the Version {0:?} has its ids from another ledger, so they name other things")]
-    OtherLedger(String),
+    #[error("that Version has its ids from elsewhere, and gives these to other things: {0}")]
+    OtherThings(Names),
 
     #[error("the Version lacks active members of the capsule: {0}")]
     MembersGone(Names),

@@ -29,38 +29,30 @@ impl fmt::Debug for LazyLedger {
     }
 }
 
-pub(crate) enum Lineage {
-    Same,
-    /// They are of different ledgers, or only one is of any.
-    Unrelated,
-    /// They are of one ledger, which is not at hand.
-    Unknown,
-}
-
-/// Compares a capsule's checkpoint, at which it saw the ids of `own`, with that of `version`.
+/// Whether a checkpoint, at which the ids of `own` were seen, is known to be of one history with `version`.
 /// It is an error if the ledger contradicts either.
-pub(crate) fn compare(
+pub(crate) fn is_shared(
     (claimed, own): (Option<&Checkpoint>, &Generation),
     version: &Generation,
     options: &Options,
-) -> Result<Lineage, LedgerError> {
+) -> Result<bool, LedgerError> {
     let (claimed, actual) = match (claimed, version.checkpoint()) {
-        (claimed, actual) if claimed == actual => return Ok(Lineage::Same),
+        (claimed, actual) if claimed == actual => return Ok(true),
         (Some(claimed), Some(actual)) if claimed.ledger == actual.ledger => (claimed, actual),
-        _ => return Ok(Lineage::Unrelated),
+        _ => return Ok(false),
     };
-    let Some(LazyLedger(store)) = &options.ledger else { return Ok(Lineage::Unknown) };
+    let Some(LazyLedger(store)) = &options.ledger else { return Ok(false) };
     let book = match Book::read(&mut *store.lock().unwrap_or_else(PoisonError::into_inner), &[]) {
-        Err(LedgerError::Missing { .. }) => return Ok(Lineage::Unknown),
+        Err(LedgerError::Missing { .. }) => return Ok(false),
         book => book?,
     };
     if book.checkpoint().is_none_or(|found| found.ledger != claimed.ledger) {
-        return Ok(Lineage::Unknown);
+        return Ok(false);
     }
     for (name, checkpoint, ids) in [("the capsule", claimed, own), ("the Version", actual, version)]
     {
         let (witness, ids) = (Witness::new(name, checkpoint.clone()), ids.clone());
         book.check_witness(&witness.holding(move |id| Ok(ids.find(id.as_str())?.is_some())))?;
     }
-    Ok(Lineage::Same)
+    Ok(true)
 }

@@ -9,7 +9,7 @@ use frostline_store::{Generation, Store};
 
 use crate::base::Base;
 use crate::carried::Carried;
-use crate::lineage::{self, Lineage};
+use crate::lineage;
 use crate::objects::{Object, Objects};
 use crate::validate::stored_plan;
 use crate::{Names, Options, Slice, SliceError, Source, Warning, validate};
@@ -39,7 +39,7 @@ pub fn revise(
 ) -> Result<Slice, SliceError> {
     let own = validate(store, capsule, options)?.slice().plan.source.clone();
     let source = match &changes.version {
-        Some(name) => related_version(store, name, &own.generation, options)?,
+        Some(name) => related_version(store, name, (capsule, &own.generation), options)?,
         None => own,
     };
     let generation = &source.generation;
@@ -89,11 +89,11 @@ pub fn revise(
     plan.adjust(Base::Carried(carried))
 }
 
-/// The Version `name`, unless the ids of `own` are known to name other things there.
+/// The Version `name`, unless members of the capsule, which is of `own`, are other things there.
 fn related_version(
     store: &Store,
     name: &str,
-    own: &Generation,
+    (capsule, own): (&Capsule, &Generation),
     options: &Options,
 ) -> Result<Source, SliceError> {
     let (source, head) = (Source::version(store, name)?, store.head()?);
@@ -102,13 +102,22 @@ fn related_version(
     let mut involved =
         head.versions().filter(|(it, digest)| *it == name || *digest == own.digest());
     let is_imported = involved.any(|(name, _)| head.imported().any(|it| it == name));
-    if is_imported
-        && own.checkpoint().and(other.checkpoint()).is_some()
-        && let Lineage::Unrelated = lineage::compare((own.checkpoint(), own), other, options)?
-    {
-        return Err(SliceError::OtherLedger(name.into()));
+    if !is_imported || lineage::is_shared((own.checkpoint(), own), other, options)? {
+        return Ok(source);
     }
-    Ok(source)
+    let mut differing = Vec::new();
+    for section in [Section::ACTIVE_ENTRIES, Section::REQUIRED_ENTRIES] {
+        for run in capsule.runs(section)? {
+            for row in run?.rows() {
+                if let Some((node, other_node)) = own.find(row.id)?.zip(other.find(row.id)?)
+                    && !own.is_same_thing(node, (other, other_node))?
+                {
+                    differing.push(row.id.into());
+                }
+            }
+        }
+    }
+    Names(differing).refuse(SliceError::OtherThings).map(|()| source)
 }
 
 /// A capsule's selector, evaluated again. See [`rerun`].

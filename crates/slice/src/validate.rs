@@ -8,7 +8,7 @@ use frostline_store::{Generation, Store};
 
 use crate::base::Base;
 use crate::carried::Carried;
-use crate::lineage::{self, Lineage};
+use crate::lineage;
 use crate::objects::{Object, Objects, Pick};
 use crate::slice::Plan;
 use crate::start::Start;
@@ -135,7 +135,7 @@ fn validate_against(
         return Err(invalid(capsule, mismatch));
     }
     let (checkpoint, version) = (claimed.checkpoint.as_ref(), &source.generation);
-    if !matches!(lineage::compare((checkpoint, version), version, options)?, Lineage::Same) {
+    if !lineage::is_shared((checkpoint, version), version, options)? {
         let spell = |it: Option<&Checkpoint>| it.map_or("none".into(), ToString::to_string);
         let (own, version) = (spell(checkpoint), spell(version.checkpoint()));
         return Err(invalid(capsule, Mismatch::Checkpoint { capsule: own, version }));

@@ -25,7 +25,7 @@ impl Store {
     /// The revisions of `id`, newest first: in `start`, in the generations before it that `gc` has
     /// not freed, and in the retained Versions.
     ///
-    /// A Version of another ledger is left out, since its ids name other things.
+    /// A Version in which the id names another thing is left out, as one of another ledger is.
     pub fn revisions(&self, start: &Generation, id: &str) -> Result<Vec<Revision>, StoreError> {
         let mut found = Vec::new();
         let mut next = Some(start.clone());
@@ -36,12 +36,23 @@ impl Store {
             };
             next = if has_earlier { generation.parent()? } else { None };
         }
-        for (name, _) in self.head()?.versions() {
+        let (head, subject) =
+            (self.head()?, found.first().map(|it| (it.generation.clone(), it.node)));
+        let is_imported = |name: &str| head.imported().any(|it| it == name);
+        let is_start_imported =
+            head.versions().any(|(it, digest)| digest == start.digest() && is_imported(it));
+        for (name, _) in head.versions() {
             let version = match self.version(name) {
                 // Released since the head was read.
                 Err(StoreError::UnknownVersion { .. }) => continue,
                 opened => opened?,
             };
+            if let (Some((generation, node)), Some(other)) = (&subject, version.find(id)?)
+                && (is_start_imported || is_imported(name))
+                && !generation.is_same_thing(*node, (&version, other))?
+            {
+                continue;
+            }
             let checkpoints = start.checkpoint().zip(version.checkpoint());
             if checkpoints.is_none_or(|(own, other)| own.ledger == other.ledger)
                 && let Some(revision) = note(&mut found, &version, id)?

@@ -79,7 +79,7 @@ fn a_ledger_gets_no_base_that_the_store_has_public_ids_of() {
     insta::assert_snapshot!(collect(&sandbox, &bare_job, "--id-base lab").refused(), @r"
     --- stderr
     error: the store has the public id lab.records-1-1, which this ledger would give to another thing
-    hint: Choose another base for the ledger's ids.
+    hint: Choose another base for the ledger's ids, or another store.
     --- exit 1
     ");
 
@@ -103,4 +103,28 @@ fn a_path_that_names_two_files_is_refused() {
     };
     assert!(with_file("link/../x").refused().stderr.contains("goes up from a symbolic link"));
     with_file("sub/../x").ok();
+}
+
+#[test]
+fn a_ledger_does_not_come_to_a_versions_public_id_unless_that_is_its_own() {
+    let sandbox = Sandbox::signed();
+    collect(&sandbox, &[job("a", 1)], "--retain v").ok();
+    sandbox.run("slice freeze --store store --version v --key w:a:e -o a.arrow").ok();
+    sandbox.run("capsule export a.arrow --store store -o deposit").ok();
+    sandbox.run("collect deposit --into copy --retain own").ok();
+    sandbox.run("pull own --store store --from copy").ok();
+    collect(&sandbox, &[job("b", 2)], "").ok();
+
+    sandbox.write("rows.csv", "k,id\ncat,w.records-1-3\n");
+    let table = "{ file = 'rows.csv', family = 'f', key = 'k', id_column = 'id' }";
+    sandbox.write("t.toml", format!("workspace = 't'\nentries = [{table}]"));
+    sandbox.run("collect t.toml --into cats --retain cats").ok();
+    sandbox.run("pull cats --store store --from cats").ok();
+    assert!(collect(&sandbox, &[job("c", 3)], "").refused().stderr.contains("w.records-1-3"));
+
+    // The same, with a ledger that is new to the store.
+    sandbox.write("rows.csv", "k,id\n");
+    sandbox.write("c.jsonl", job("c", 3));
+    let line = "collect t.toml c.jsonl --prune --into cats --id-ledger store.ids.sqlite";
+    assert!(refusal(&sandbox, line).contains("w.records-1-3"));
 }

@@ -142,7 +142,7 @@ fn what_contradicts_the_store_or_the_ledger_is_refused() {
     hint: Give the tables a workspace of their own.
     $ -
     error: "w:b:e" in stdin, line 1 has the public id demo.records-1-1, which the ledger or the store could give to another thing
-    hint: Leave the id out, collect with the ledger that issued it, or choose another --id-base.
+    hint: Leave the id out, or choose another --id-base. An export reads back into a store of its own, with no --id-ledger.
     $ -
     error: "w:b:e" in stdin, line 1 and "w:p:e" give the id 10.1/x different contents
     hint: One id names one thing. If its content changed, collect both together.

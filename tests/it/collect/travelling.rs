@@ -160,10 +160,23 @@ fn a_revision_does_not_move_to_a_version_whose_ids_name_other_things() {
         .run()
         .ok();
     sandbox.run("pull x --store fork --from other").ok();
-    for (version, cause) in [("bobs", "contradicts the ledger"), ("x", "from another ledger")] {
+    for (version, cause) in
+        [("bobs", "contradicts the ledger"), ("x", "gives these to other things")]
+    {
         let line =
             format!("capsule revise alice.arrow --store fork --version {version} -o new.arrow");
         let refusal = sandbox.run(&line).refused().stderr;
         assert!(refusal.contains(cause), "{refusal}");
     }
+    let shown = sandbox.run("show w.runs-1-2 --store fork").ok().stdout;
+    assert!(shown.contains(" in v") && !shown.contains("bobs"), "{shown}");
+
+    // With no ledger, the keys decide.
+    std::fs::remove_file(sandbox.path("fork.ids.sqlite")).unwrap();
+    let revise = |name| {
+        sandbox.run(&format!("capsule revise {name} --store fork --version bobs -o new.arrow"))
+    };
+    assert!(revise("alice.arrow").refused().stderr.contains("other things: \"w.runs-1-2\""));
+    sandbox.run("slice freeze --store fork --version v --key w:first -o first.arrow").ok();
+    revise("first.arrow").ok();
 }

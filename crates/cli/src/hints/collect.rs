@@ -18,7 +18,12 @@ pub(super) fn hint(error: &CollectError) -> Option<String> {
         CollectError::OntologyInUse { .. } => {
             "Give all who use it the same text, and collect them together; or give it another name."
         }
-        CollectError::StoredPublicId { .. } => "Choose another base for the ledger's ids.",
+        CollectError::StoredPublicId { .. } => {
+            "Choose another base for the ledger's ids, or another store."
+        }
+        CollectError::NoFilesToKeep { .. } => {
+            "Collect its workspace with --keep-files, or this file without."
+        }
         CollectError::NoSource { .. } => "Name the job stream or the manifest inside it.",
         CollectError::BareTable { name } => {
             return Some(format!(
@@ -44,7 +49,8 @@ pub(super) fn hint(error: &CollectError) -> Option<String> {
             "Check that the files are whole and that `key` is as before. If so, add --prune."
         }
         CollectError::ReservedId { .. } => {
-            "Leave the id out, collect with the ledger that issued it, or choose another --id-base."
+            "Leave the id out, or choose another --id-base. An export reads back into a store of its \
+             own, with no --id-ledger."
         }
         CollectError::PublicIdClash { .. } => {
             "One id names one thing. If its content changed, collect both together."

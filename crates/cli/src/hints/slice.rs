@@ -36,7 +36,7 @@ pub(super) fn hint(error: &SliceError) -> Option<String> {
              ledger, --as-of CAPSULE and --retain NAME."
         }
         SliceError::Ledger(error) => return for_error(error),
-        SliceError::OtherLedger(_) => {
+        SliceError::OtherThings(_) => {
             "Select from that Version anew, with `frostline slice freeze`."
         }
         SliceError::Invalid { .. } => {

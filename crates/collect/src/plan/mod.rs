@@ -40,10 +40,10 @@ use crate::gathered::{Gathered, Links};
 use crate::numbering::Numbering;
 use crate::ontologies;
 use crate::options::{Options, Stability};
+use crate::public_ids::check_none_issuable;
 use crate::report::PendingInput;
 use crate::state::{Attachment, STATE, State};
 use crate::threads::side_by_side;
-use crate::witness::check_public_ids;
 
 /// The next generation, checked, and what there is to say about it.
 pub(crate) struct Plan {
@@ -119,7 +119,7 @@ pub(crate) fn make<'g>(
     draft.set_ontologies(rules.documents());
     draft.set_attachment(STATE, Some(Attachment::encode(&state)?.into()));
     let built = draft.build().map_err(|error| table_links.explain(error))?;
-    check_public_ids(built.generation(), |id| registry.could_issue(id))?;
+    check_none_issuable(built.generation(), |id| registry.could_issue(id))?;
     rules.check(base, built.generation())?;
 
     let pending_links = state.workspaces.values().map(|workspace| workspace.pending_links).sum();

@@ -1,7 +1,7 @@
 //! Reading single entries.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bytes::Bytes;
 use frostline_key::{Digest, Id};
@@ -167,6 +167,24 @@ impl Generation {
         let mut records = Vec::with_capacity(prefix.len() + stored.len() + 1);
         KeyRecord::rebase(&stored, 0, prefix, &mut records);
         Ok(Keys(records.into()))
+    }
+
+    /// Whether an entry is, by its keys, the same thing as the one with its id in `other`, a generation
+    /// that may have its ids from elsewhere. One that was shipped without keys is judged by its content.
+    pub fn is_same_thing(
+        &self,
+        node: Node,
+        (other, other_node): (&Self, Node),
+    ) -> Result<bool, StoreError> {
+        if [self.id_kind(node), other.id_kind(other_node)] == [IdKind::Public; 2] {
+            return Ok(true);
+        }
+        let (own, others) = (self.keys(node)?, other.keys(other_node)?);
+        if own.0.is_empty() || others.0.is_empty() {
+            return Ok(self.entry_digest(node)? == other.entry_digest(other_node)?);
+        }
+        let others: BTreeSet<_> = others.iter().map(|record| record.key).collect();
+        Ok(own.iter().any(|record| others.contains(record.key)))
     }
 
     /// Adds the entry's content to `contents`, with its digest computed afresh, and returns the row.

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use frostline_collect::audit::{SharingError, shared_content};
-use frostline_collect::check_new_families;
+use frostline_collect::check_public_ids;
 use frostline_ledger::{Binding, CompactId, Create, Digest, Ledger, LedgerError, Options, Writer};
 
 use super::keys::{InputArgs, print_ids};
@@ -118,7 +118,7 @@ fn add_families(args: &WriteArgs, mut ledger: Ledger, bases: &[(String, String)]
     let stores = args.witnessed.stores()?;
     Ok(ledger.write_with_retry(|writer| {
         bases.iter().try_for_each(|(family, base)| writer.add_family(family, base).map(drop))?;
-        stores.iter().try_for_each(|store| check_new_families(store, writer))
+        stores.iter().try_for_each(|store| check_public_ids(store, writer))
     })?)
 }
 
