@@ -201,14 +201,17 @@ impl Run<'_> {
 
 /// How many links come and how many go.
 fn count_link_changes(base: &Generation, built: &Built) -> Result<(u64, u64), StoreError> {
-    let (old, new, mut removed) = (base, built.generation(), 0);
-    if old.link_count() > 0 {
-        Diff { old, new }.links(|change| {
-            removed += u64::from(matches!(change, Change::Removed(_)));
-            Ok::<_, StoreError>(())
-        })?;
+    let (old, new) = (base, built.generation());
+    if old.link_count() == 0 {
+        return Ok((new.link_count(), 0));
     }
-    Ok((new.link_count() + removed - old.link_count(), removed))
+    let (mut added, mut removed) = (0, 0);
+    Diff { old, new }.links(|change| {
+        added += u64::from(matches!(change, Change::Added(_)));
+        removed += u64::from(matches!(change, Change::Removed(_)));
+        Ok::<_, StoreError>(())
+    })?;
+    Ok((added, removed))
 }
 
 /// The links of the tables, which are read while ids are allocated.

@@ -132,16 +132,18 @@ impl Manifest {
         self.clone().objects_mut().map(|object| *object).collect()
     }
 
-    /// Whether readers can index by the numbers in it.
+    /// Whether readers can index by the numbers in it, and add them up.
     pub(crate) fn is_well_formed(&self) -> bool {
         let chunk_fits = |chunk: &ChunkInfo| {
             let entries = &chunk.entries;
+            let links = [chunk.out.as_ref().map(|out| &out.adjacency), chunk.incoming.as_ref()];
             (chunk.address as usize) < MAX_CHUNKS
                 && usize::from(entries.last_slot) < SLOTS
                 && entries.count > 0
                 && u32::from(entries.first_slot) + u32::from(entries.count)
                     <= u32::from(entries.last_slot) + 1
                 && !entries.shapes.is_empty()
+                && links.iter().flatten().all(|links| i32::try_from(links.count).is_ok())
         };
         self.chunks.len() <= MAX_CHUNKS
             && self.chunks.iter().all(chunk_fits)
