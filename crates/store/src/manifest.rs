@@ -146,6 +146,9 @@ impl Manifest {
                 && links.iter().flatten().all(|links| i32::try_from(links.count).is_ok())
         };
         self.chunks.len() <= MAX_CHUNKS
+            && [self.number, self.minted, self.key_count]
+                .iter()
+                .all(|it| i64::try_from(*it).is_ok())
             && self.chunks.iter().all(chunk_fits)
             && (self.key_shards.is_empty() || self.key_shards.len().is_power_of_two())
     }
