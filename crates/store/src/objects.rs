@@ -110,8 +110,10 @@ impl Objects {
     }
 
     pub(crate) fn json<T: DeserializeOwned>(&self, object: &ObjectRef) -> Result<T, StoreError> {
-        serde_json::from_slice(&self.whole(object)?)
-            .map_err(|error| self.damaged(&object.name(), error))
+        let bytes = self.whole(object)?;
+        let text = str::from_utf8(&bytes)
+            .map_err(|_| self.damaged(&object.name(), Damage::Inconsistent("it is not UTF-8")))?;
+        serde_json::from_str(text).map_err(|error| self.damaged(&object.name(), error))
     }
 
     #[cold]

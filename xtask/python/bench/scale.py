@@ -1,5 +1,6 @@
 """Ten times the size, and the size of a large provenance store."""
 
+from dataclasses import replace
 from functools import partial
 
 from .measure import Bench, Timing, agree, report, verdict
@@ -26,7 +27,8 @@ def tenfold(bench: Bench) -> None:
         slices[-1]()
         rows.append(bench.call("answers.printed_rows"))
     agree("the small slice", *rows)
-    small, large = bench.in_turn(*slices)
+    # These take milliseconds, so a few runs say little.
+    small, large = replace(bench, runs=10 * bench.runs).in_turn(*slices)
     ratio = large.seconds / small.seconds
     report(f"a slice of {rows[0]} entries", small)
     report(
