@@ -99,9 +99,7 @@ fn related_version(
     let (source, head) = (Source::version(store, name)?, store.head()?);
     let other = &source.generation;
     // What a store collects is checked against its ledger then, but a Version can be pulled from any.
-    let mut involved =
-        head.versions().filter(|(it, digest)| *it == name || *digest == own.digest());
-    let is_imported = involved.any(|(name, _)| head.imported().any(|it| it == name));
+    let is_imported = head.is_imported(name) || head.has_imported(own.digest());
     if !is_imported || lineage::is_shared((own.checkpoint(), own), other, options)? {
         return Ok(source);
     }

@@ -75,6 +75,16 @@ impl Head {
         self.imported.iter().map(String::as_str)
     }
 
+    /// Whether the Version `name` is one of the [imported](Self::imported).
+    pub fn is_imported(&self, name: &str) -> bool {
+        self.imported.contains(name)
+    }
+
+    /// Whether any Version with this digest is.
+    pub fn has_imported(&self, digest: Digest) -> bool {
+        self.versions().any(|(name, own)| own == digest && self.is_imported(name))
+    }
+
     /// What writers asked the store to remember, such as where its ledger lies.
     pub fn settings(&self) -> &BTreeMap<String, String> {
         &self.settings

@@ -38,9 +38,7 @@ impl Store {
         }
         let (head, subject) =
             (self.head()?, found.first().map(|it| (it.generation.clone(), it.node)));
-        let is_imported = |name: &str| head.imported().any(|it| it == name);
-        let is_start_imported =
-            head.versions().any(|(it, digest)| digest == start.digest() && is_imported(it));
+        let is_start_imported = head.has_imported(start.digest());
         for (name, _) in head.versions() {
             let version = match self.version(name) {
                 // Released since the head was read.
@@ -48,7 +46,7 @@ impl Store {
                 opened => opened?,
             };
             if let (Some((generation, node)), Some(other)) = (&subject, version.find(id)?)
-                && (is_start_imported || is_imported(name))
+                && (is_start_imported || head.is_imported(name))
                 && !generation.is_same_thing(*node, (&version, other))?
             {
                 continue;
