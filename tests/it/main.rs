@@ -15,6 +15,7 @@ mod interrupt;
 mod ledger;
 mod limits;
 mod machines;
+mod manual;
 mod project;
 mod promise;
 mod publishing;

@@ -3,9 +3,11 @@
 use std::error::Error;
 use std::fmt::Display;
 
+use frostline::capsule::Capsule;
+use frostline::deposit::{Export, Exported};
 use frostline::key::Digest;
 use frostline::ledger::Fingerprint;
-use frostline::project::{Collected, EntryRecord, LargeLedger, Location, Passwords};
+use frostline::project::{Collected, EntryRecord, LargeLedger, Location, Passwords, Project};
 use frostline::slice::SliceWarning;
 use frostline::store::Generation;
 
@@ -87,6 +89,38 @@ impl Advice {
              Or move it to PostgreSQL, with `frostline ledger copy`."
         );
         Self { text: ledger.to_string(), hints: vec![hint] }
+    }
+
+    /// A warning against publishing ids that git's remote does not have yet.
+    pub fn on_unpushed_ids() -> Self {
+        let text = "the ledger is not pushed as far as this Version, so a merge may still renumber its newest ids";
+        let hint = "Commit the ledger and push it before you publish. If that takes a merge which \
+                    renumbers ids, make this anew.";
+        Self { text: text.into(), hints: vec![hint.into()] }
+    }
+
+    /// The warnings about a deposit that `project` has written. `wants_signature` is whether the user
+    /// has not asked for an unsigned one.
+    pub fn on_export(
+        project: &Project,
+        capsule: &Capsule,
+        export: &Export,
+        exported: &Exported,
+        wants_signature: bool,
+    ) -> Vec<Self> {
+        let mut warnings = Vec::new();
+        if wants_signature && export.signing_key.is_none() {
+            let hint = "Run `frostline key new` or give --seal-key PATH, and export it again.";
+            let unsigned = Self::new("the deposit is not signed, since you have no key");
+            warnings.push(Self { hints: vec![hint.into()], ..unsigned });
+        }
+        if !exported.without_producer.0.is_empty() {
+            let warning = SliceWarning::WithoutProducer(exported.without_producer.clone());
+            warnings.push(Self::on_slice(&warning));
+        }
+        let is_unpushed = project.has_unpushed_ids(capsule.context().checkpoint.as_ref());
+        warnings.extend(is_unpushed.then(Self::on_unpushed_ids));
+        warnings
     }
 
     /// A warning about a selection.

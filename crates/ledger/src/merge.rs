@@ -138,7 +138,8 @@ impl Book {
         })
     }
 
-    pub(crate) fn common_segment(&self, theirs: &Self) -> Result<u64, LedgerError> {
+    /// The last segment that this copy and `theirs` both have. It fails if they have none.
+    pub fn common_segment(&self, theirs: &Self) -> Result<u64, LedgerError> {
         let pairs = self.segments().iter().zip(theirs.segments());
         match pairs.take_while(|(ours, theirs)| ours.running == theirs.running).count() {
             0 => Err(LedgerError::Unrelated {

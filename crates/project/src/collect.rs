@@ -54,6 +54,14 @@ pub struct Collected {
     pub uncompared_files: Vec<String>,
 }
 
+/// What the content of a collect is to the lock file.
+enum Content {
+    /// It is from an earlier state of the ledger, or lacks some of what the lock file has.
+    NotTheLatest,
+    Retained,
+    Unretained,
+}
+
 impl SourcePath {
     /// Finds out what kind of source it is. Its content is read later.
     pub fn open(&self) -> Result<Source, ProjectError> {
@@ -173,7 +181,12 @@ impl Project {
             // A rewound ledger's checkpoint says nothing new.
             let now = report.ledger.checkpoint.as_ref().filter(|_| as_of.is_none());
             ledger.iter().filter(|_| now.is_some()).for_each(|ledger| ledger.remember(None));
-            self.lock_collect(&lock, now, report.digest, options.retain.is_some(), lags)?;
+            let content = match &options.retain {
+                _ if now.is_none() || lags => Content::NotTheLatest,
+                Some(_) => Content::Retained,
+                None => Content::Unretained,
+            };
+            self.lock_collect(&lock, now, report.digest, content)?;
             if let Some(name) = &options.retain {
                 self.lock_version(name, message.as_deref(), None)?;
             }
@@ -213,15 +226,14 @@ impl Project {
     }
 
     /// Moves the lock file's checkpoint to `now`. A Version with this digest that has no complete
-    /// recipe, as one from before the project has none, gets that of this collect. Content that
-    /// is not retained goes on record too, unless the store `lags` behind what is there.
+    /// recipe, as one from before the project has none, gets that of this collect. The latest
+    /// content goes on record even if it is not retained.
     fn lock_collect(
         &self,
         checked: &LockFile,
         now: Option<&Checkpoint>,
         digest: Digest,
-        is_retained: bool,
-        lags: bool,
+        content: Content,
     ) -> Result<(), ProjectError> {
         let Some(folder) = self.folder() else { return Ok(()) };
         let lacks_recipe = |version: &&LockedVersion| {
@@ -231,20 +243,25 @@ impl Project {
         let completed = lacking.map(|it| self.describe_for_lock(&it.name, &self.store.current()?));
         let completed: Vec<_> = completed.collect::<Result<_, _>>()?;
         let is_locked = |it: &LockedVersion| it.digest == digest;
-        let unretained = match &checked.unretained {
-            _ if now.is_none() || lags => None,
-            _ if is_retained || checked.last_collected().is_some_and(is_locked) => Some(None),
-            // It has just got its recipe.
-            _ if !completed.is_empty() => Some(None),
+        // A Version that has just got its recipe stands for this content too.
+        let is_versioned = checked.last_collected().is_some_and(is_locked) || !completed.is_empty();
+        let (replaces, unretained) = match content {
+            Content::NotTheLatest => (false, None),
+            Content::Retained => (true, None),
+            Content::Unretained if is_versioned => (true, None),
             // A rebuild leaves nothing to commit.
-            Some(last) if is_locked(last) => None,
-            _ => {
+            Content::Unretained if checked.unretained.as_ref().is_some_and(is_locked) => {
+                (false, None)
+            }
+            Content::Unretained => {
                 let last = self.describe_for_lock("", &self.store.current()?)?;
-                Some(Some(last).filter(|it| it.recipe.as_ref().is_some_and(Recipe::is_whole)))
+                (true, Some(last).filter(|it| it.recipe.as_ref().is_some_and(Recipe::is_whole)))
             }
         };
         folder.update_lock(|lock| {
-            unretained.iter().for_each(|last| lock.unretained.clone_from(last));
+            if replaces {
+                lock.unretained.clone_from(&unretained);
+            }
             now.inspect(|now| lock.advance(now, |seen| checked.checkpoint.as_ref() == Some(seen)));
             let still_newest = completed.iter().filter(|version| version.digest == digest);
             Ok(still_newest.cloned().try_for_each(|version| lock.retain(version))?)

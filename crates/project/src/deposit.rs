@@ -4,6 +4,7 @@ use std::path::Path;
 
 use frostline_capsule::Capsule;
 use frostline_deposit::{About, Export, Exported, WebAddress};
+use frostline_ledger::Checkpoint;
 use frostline_slice::Options;
 
 use crate::{Project, ProjectError, ProjectFolder};
@@ -28,6 +29,16 @@ impl Project {
     pub fn ids_url(&self) -> Result<Option<WebAddress>, ProjectError> {
         let url = self.folder().and_then(|folder| folder.settings().url.as_ref());
         url.map(|url| url.parse().map_err(ProjectError::IdsUrl)).transpose()
+    }
+
+    /// Whether content that saw the ledger at `checkpoint` may have ids that are not pushed yet, in
+    /// a project that is shared through git. A merge could renumber those, so they are not to be
+    /// published. If git cannot tell, the answer is no.
+    pub fn has_unpushed_ids(&self, checkpoint: Option<&Checkpoint>) -> bool {
+        let ledger = self.ledger().ok().flatten();
+        ledger
+            .zip(checkpoint)
+            .is_some_and(|(ledger, seen)| ledger.is_unpushed(seen).unwrap_or(false))
     }
 
     /// Validates a capsule, and writes its deposit at `path`: a zip if the name ends so, or else a

@@ -137,7 +137,10 @@ impl Project {
         let steps = recipe.steps.iter();
         let collected = steps.flat_map(|step| step.sources.iter().map(|it| (it, step.settings)));
         let collected: BTreeMap<_, _> = collected.map(|it| (it.0.path.as_str(), it)).collect();
-        let mut unlisted: BTreeSet<_> = collected.keys().map(|path| path.to_string()).collect();
+        // A project that lists no sources is given them by a program, and no collect drops those.
+        let is_by_program = folder.settings().sources.is_empty();
+        let unlisted = collected.values().filter(|(it, _)| !(it.transient && is_by_program));
+        let mut unlisted: BTreeSet<_> = unlisted.map(|(it, _)| it.path.clone()).collect();
         unlisted.extend(recipe.ontologies.values().map(|file| file.path.clone()));
 
         for listed in &folder.settings().sources {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use frostline::deposit::{About, Citation, Expected, Export, ExportFormat};
 use frostline::project::{ProjectFolder, own_key};
-use frostline::slice::SliceWarning;
+use frostline::web::CapsulePage;
 use frostline_cli::advice::Advice;
 use pyo3::prelude::*;
 use serde_json::json;
@@ -59,21 +59,17 @@ pub(crate) fn export(
         export.unstable = slice::unstable(given.allow_unstable);
         export.allow_unrelated_jobs = given.allow_unrelated_jobs;
         project.describe_export(&capsule, &mut export)?;
-        let mut page = Vec::new();
-        let content = Some(project.version_of(&capsule)?);
-        frostline::web::CapsulePage { about: export.about.clone(), content }
-            .write(&capsule, &mut page)?;
-        export.page = Some(page);
+        CapsulePage::attach_to(&mut export, &capsule, project.version_of(&capsule)?)?;
 
         let done = project.export(&capsule, &export, &given.path, &options)?;
+        call.warnings.extend(Advice::on_export(
+            &project,
+            &capsule,
+            &export,
+            &done,
+            !given.unsigned,
+        ));
         let signer = export.signing_key.map(|key| key.fingerprint().to_string());
-        if signer.is_none() && !given.unsigned {
-            call.warnings.push(Advice::new("the deposit is not signed, since you have no key"));
-        }
-        if !done.without_producer.0.is_empty() {
-            let warning = SliceWarning::WithoutProducer(done.without_producer);
-            call.warnings.push(Advice::on_slice(&warning));
-        }
         Record::of(&json!({
             "entries": done.entries,
             "links": done.links,

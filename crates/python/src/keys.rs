@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use frostline::key::{KeyParts, SourceKey};
-use frostline::ledger::{Fingerprint, SigningKey};
+use frostline::ledger::{Fingerprint, SeedError, SigningKey};
 use frostline::project::own_key_path;
 use pyo3::prelude::*;
 
@@ -36,8 +36,13 @@ pub(crate) fn pins(texts: &[String]) -> Outcome<Vec<Fingerprint>> {
 }
 
 #[pyfunction]
-pub(crate) fn new_key(path: Option<PathBuf>) -> Outcome<String> {
-    Ok(SigningKey::create(given_or_own(path)?)?.fingerprint().to_string())
+pub(crate) fn new_key(path: Option<PathBuf>, exist_ok: bool) -> Outcome<String> {
+    let path = given_or_own(path)?;
+    let key = match SigningKey::create(&path) {
+        Err(SeedError::Exists(_)) if exist_ok => SigningKey::load(path),
+        created => created,
+    };
+    Ok(key?.fingerprint().to_string())
 }
 
 #[pyfunction]

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use frostline::web::{CapsulePage, Site, save_view};
+use frostline_cli::advice::Advice;
 use pyo3::prelude::*;
 use serde_json::json;
 
@@ -51,13 +52,14 @@ pub(crate) struct SiteArguments {
 pub(crate) fn site(py: Python<'_>, project: &Project, given: SiteArguments) -> PyResult<Record> {
     let SiteArguments { path, version, capsule, url, with_store, allow_unstable } = given;
     let capsule = capsule.map(|capsule| capsule.get().get()).transpose()?;
-    project.run(py, move |project, _| {
+    project.run(py, move |project, call| {
         let url = url.map(|url| url.parse()).transpose()?;
         let site = Site { url, unstable: slice::unstable(allow_unstable), with_store };
         let written = match capsule {
             Some(capsule) => site.write_members(&project, &capsule, &path)?,
             None => site.write_version(&project, &version, &path)?,
         };
+        call.warnings.extend(written.has_unpushed_ids.then(Advice::on_unpushed_ids));
         Record::of(&json!({
             "entries": written.entries,
             "retired": written.retired,

@@ -208,3 +208,13 @@ def test_what_the_first_release_wrote_validates(shared):
     shutil.copytree(shared / "format-1", "old")
     capsule = frostline.Capsule("old/first.arrow")
     assert frostline.open("old/store").validate(capsule)["version"] == capsule.version
+
+
+def test_a_first_cell_can_run_twice_and_leaves_nothing_to_collect(own_key):
+    for _ in range(2):
+        assert frostline.new_key(exist_ok=True) == own_key
+        project = frostline.init("again", id_base="again")
+        project.collect(samples(), retain="v1")
+    assert project.status()["sources"] == {}
+    with pytest.raises(frostline.InvalidError):
+        frostline.new_key()

@@ -1,4 +1,4 @@
-//! What commands cost on S3. With `--nocapture` this prints the table in `docs/guides/backends.md`.
+//! What commands cost on S3. With `--nocapture` this prints the table in `docs/reference/backends.md`.
 
 use std::time::Duration;
 

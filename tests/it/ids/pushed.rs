@@ -264,3 +264,24 @@ fn a_job_that_names_a_renumbered_id_is_not_linked_to_the_colleagues_thing() {
     second.run("collect").ok();
     assert!(second.run("show lab:user").ok().stdout.contains("USED to lab.records-1-3"));
 }
+
+#[test]
+fn a_deposit_or_a_site_of_ids_that_are_not_pushed_comes_with_a_warning() {
+    let sandbox = Sandbox::signed();
+    let (first, _) = clones(&sandbox);
+    add_job(first, "local");
+    let warns = |version: &str, output: &str| {
+        first
+            .run(&format!("slice freeze --version {version} --key lab:start -o ../{output}.arrow"))
+            .ok();
+        let commands = [
+            format!("capsule export ../{output}.arrow -o ../{output}.zip"),
+            format!("site --version {version} -o ../{output}"),
+        ];
+        commands.map(|command| first.run(&command).ok().stderr.contains("is not pushed"))
+    };
+    assert_eq!(warns("start", "old"), [false, false]);
+    assert_eq!(warns("local", "early"), [true, true]);
+    first.git("push -q").ok();
+    assert_eq!(warns("local", "late"), [false, false]);
+}

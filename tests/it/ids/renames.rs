@@ -201,3 +201,18 @@ fn headings_pick_the_two_columns_out_of_a_spreadsheet() {
         assert_eq!(project.id("lab:genes:SEPTIN2"), "lab.genes-1-1");
     }
 }
+
+#[test]
+fn an_input_that_still_has_the_old_key_is_told_the_new_one() {
+    let sandbox = Sandbox::signed();
+    let project = genes(&sandbox);
+    project.run("ledger rename lab:genes:SEPT2 lab:genes:SEPTIN2").ok();
+    project.write("genes.csv", "symbol,length\nSEPTIN2,361\nMARCH1,289\nTP53,393\n");
+    let inputs = r#"{"gene":{"key":"lab:genes:SEPT2"}}"#;
+    project
+        .write("fold.jsonl", format!(r#"{{"workspace":"runs","job":"fold","inputs":{inputs}}}"#));
+    let told = r#"runs:fold waits for lab:genes:SEPT2 as "gene", but that was renamed to lab:genes:SEPTIN2"#;
+    let collected = project.run("collect tables.toml fold.jsonl").ok();
+    assert!(collected.stderr.contains(told), "{collected}");
+    assert!(project.run("status").ok().stdout.contains(told));
+}

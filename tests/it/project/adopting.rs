@@ -127,3 +127,33 @@ fn all_that_the_first_release_wrote_opens_validates_and_rebuilds() {
     assert!(sandbox.read("store.ids.sqlite") == ledger);
     sandbox.run("collect deposit --into read-back --no-id-ledger").ok();
 }
+
+#[test]
+fn init_takes_patterns_and_can_be_repeated() {
+    let sandbox = Sandbox::signed();
+    sandbox.write("runs/a.jsonl", r#"{"workspace":"lab","job":"a"}"#);
+    sandbox.write("tables/samples.csv", "code,mass\ns1,1.5\n");
+    sandbox.run("init 'runs/*.json'").refused();
+    sandbox.run("init 'runs/*.jsonl' 'tables/*.csv' --id-base demo").ok();
+    assert!(text(&sandbox, "frostline.toml").contains(r#"["tables.toml", "runs/*.jsonl"]"#));
+    sandbox.write("runs/b.jsonl", r#"{"workspace":"lab","job":"b"}"#);
+    sandbox.run("collect").ok();
+    assert_eq!(sandbox.run("entries --format jsonl").ok().rows().len(), 3);
+
+    sandbox.run("init 'runs/*.jsonl' --id-base demo --id-series 1 --store store").ok();
+    for other in ["runs/a.jsonl", "--id-series 2", "--keep-files", "--store other"] {
+        assert!(sandbox.run(&format!("init {other}")).refused().stderr.contains("project already"));
+    }
+}
+
+#[test]
+fn a_version_that_was_retained_with_no_key_gives_its_name_back_as_the_hint_says() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.jsonl", r#"{"workspace":"lab","job":"a"}"#);
+    sandbox.run("init").ok();
+    let unsigned = sandbox.run("collect --retain v1").ok();
+    assert!(unsigned.stderr.contains("`frostline version release v1`"), "{unsigned}");
+    for command in ["key new", "version release v1", "collect --retain v1 --strict"] {
+        sandbox.run(command).ok();
+    }
+}

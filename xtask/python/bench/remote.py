@@ -1,7 +1,7 @@
 """PostgreSQL and S3 on loopback, each beside the same work on a SQLite file and a folder.
 
 The servers share our cores and there is no latency, so this shows what the backends cost in
-processor time. `docs/guides/backends.md` counts the round trips.
+processor time. `docs/reference/backends.md` counts the round trips.
 """
 
 import hashlib

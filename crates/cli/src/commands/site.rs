@@ -5,6 +5,7 @@ use frostline::deposit::WebAddress;
 use frostline::slice::Unstable;
 use frostline::web::Site;
 
+use crate::advice::Advice;
 use crate::error::CommandResult;
 use crate::open::StoreArgs;
 use crate::ui;
@@ -65,6 +66,7 @@ pub(crate) fn run(args: Args) -> CommandResult {
         );
         ui::note(format_args!("{ids}."));
     }
+    written.has_unpushed_ids.then(Advice::on_unpushed_ids).into_iter().for_each(Advice::warn);
     if !written.has_url {
         ui::hint(
             "Give --url, or set url in frostline.toml, for a sitemap and for links in citations.",

@@ -77,8 +77,7 @@ fn sections(status: &Status) -> Vec<(String, Vec<String>)> {
     );
     let uncommitted = status.uncommitted.iter().map(|path| quote(path.display())).collect();
     list("Not committed (`git add`, then `git commit`):", uncommitted);
-    let pending = status.pending_inputs.iter();
-    let pending = pending.map(|it| format!("{} waits for {} as {:?}", it.run, it.target, it.role));
+    let pending = status.pending_inputs.iter().map(ToString::to_string);
     list("Inputs that no source has given yet:", pending.collect());
 
     let mut say = |is_so: bool, text: String| sections.extend(is_so.then(|| (text, Vec::new())));

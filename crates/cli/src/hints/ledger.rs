@@ -23,6 +23,11 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
             _ => restore(location, "HEAD"),
         },
         LedgerError::Witness { location, witness, problem } => match **problem {
+            WitnessError::Renumbered { .. } if let Some(name) = version_of(witness) => format!(
+                "Give that Version up with `frostline version release {}`, and collect again. Freeze \
+                 its capsules anew, and correct any source that names an old id as an input.",
+                quote(name)
+            ),
             WitnessError::Renumbered { .. } => AFTER_RENUMBERING.into(),
             _ if witness.starts_with("the copy on ") => format!(
                 "That branch has given out ids that would be given again here. Pull or merge it, or \
@@ -30,7 +35,7 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
                  If it was deleted from the remote, run `git fetch --prune`.",
                 quote(location)
             ),
-            WitnessError::RolledBack { .. } if let Some(name) = witness.strip_prefix("the Version \"").and_then(|it| it.strip_suffix('"')) => format!(
+            WitnessError::RolledBack { .. } if let Some(name) = version_of(witness) => format!(
                 "`frostline ledger merge {}` brings its ids back, if git still has them. If nobody has \
                  cited it, give it up with `frostline version release {}`.",
                 quote(location),
@@ -107,6 +112,11 @@ pub(super) fn hint(error: &LedgerError) -> Option<String> {
         ),
         _ => return None,
     })
+}
+
+/// The name of the Version that `witness` is, if it is one.
+fn version_of(witness: &str) -> Option<&str> {
+    witness.strip_prefix("the Version \"")?.strip_suffix('"')
 }
 
 /// When an old commit is the witness, HEAD may be the very rollback that it exposes.

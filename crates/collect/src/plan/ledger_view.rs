@@ -198,31 +198,28 @@ impl<'v, 'a, 'w> LedgerView<'v, 'a, 'w> {
             && (below.is_some_and(|rest| rest.is_empty() || rest.starts_with('.')) || is_a_family)
     }
 
-    /// The keys that may be bound otherwise now than at `checkpoint`; `None` if any key may be.
-    pub(super) fn rebound_since(&self, checkpoint: &Checkpoint) -> Option<Vec<&str>> {
+    /// The keys whose ids must be decided again by a store that last saw the ledger at `checkpoint`;
+    /// `None` if that may be any key.
+    pub(super) fn changed_since(&self, checkpoint: &Checkpoint) -> Option<Vec<&str>> {
         let book = self.book()?;
         let standing = book.standing(checkpoint).ok()?;
         // A merge gives the other copy's records new segments.
-        let is_merged = matches!(standing, Standing::Absorbed { .. });
-        let changes = book.changed_after(standing.common());
-        Some(changes.filter(|it| is_merged || it.supersedes.is_some()).map(|it| it.key).collect())
-    }
-
-    /// The keys of each id that has gained an alias, or other shared content, since `checkpoint`.
-    /// A collect into another store may have done that, and it bears on which keys keep the id.
-    pub(super) fn reshared_since(&self, checkpoint: &Checkpoint) -> Vec<&str> {
-        let Some(book) = self.book() else { return Vec::new() };
-        let Ok(since) = book.standing(checkpoint).map(Standing::common) else { return Vec::new() };
-        let aliased =
-            book.changed_after(since).filter(|it| it.binding.alias).map(|it| it.binding.id);
+        let (since, is_merged) = (standing.common(), matches!(standing, Standing::Absorbed { .. }));
+        let (mut keys, mut reshared) = (Vec::new(), Vec::new());
+        for change in book.changed_after(since) {
+            keys.extend((is_merged || change.supersedes.is_some()).then_some(change.key));
+            reshared.extend(change.binding.alias.then_some(change.binding.id));
+        }
+        // A collect into another store may have given an id an alias, or other shared content. That
+        // bears on which of its keys keep it.
         let later = book.segments().iter().skip(since as usize);
         let annotations = later.filter_map(|segment| segment.subject.annotations.as_ref());
         let revised = annotations.flat_map(|it| it.shared_content.keys());
-        let mut ids: Vec<_> =
-            aliased.chain(revised.filter_map(|id| book.find_id(id.as_str()).ok())).collect();
-        ids.sort_unstable();
-        ids.dedup();
-        ids.into_iter().flat_map(|id| book.keys_of(id)).collect()
+        reshared.extend(revised.filter_map(|id| book.find_id(id.as_str()).ok()));
+        reshared.sort_unstable();
+        reshared.dedup();
+        keys.extend(reshared.into_iter().flat_map(|id| book.keys_of(id)));
+        Some(keys)
     }
 
     /// Makes a new key an alias of `shared`, or else gives it the next id of its family.

@@ -136,7 +136,11 @@ pub(crate) fn make<'a>(
         scratch,
         options,
     };
-    let next = draft::build(&placement, links, extras)?;
+    let mut next = draft::build(&placement, links, extras)?;
+    for input in &mut next.pending_inputs {
+        input.renamed_to =
+            ledger.book().and_then(|it| it.renamed_to(&input.target)).map(Into::into);
+    }
     check_none_issuable(next.built.generation(), |id| ledger.could_issue(id))?;
     rules.check(base, next.built.generation())?;
     Ok(Plan { next, assigned: ledger.assigned, aliased: ledger.aliased })

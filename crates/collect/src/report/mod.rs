@@ -3,6 +3,8 @@
 mod json;
 mod key_list;
 
+use std::fmt;
+
 use frostline_key::Digest;
 use frostline_ledger::{Book, Checkpoint, Fingerprint};
 use frostline_sources::{SkippedJob, SourceRecord};
@@ -196,4 +198,14 @@ pub struct PendingInput {
     pub role: String,
     /// The key, id or content id that it names.
     pub target: String,
+    /// What that key is called now, if it was renamed. The input waits until it uses that name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub renamed_to: Option<String>,
+}
+
+impl fmt::Display for PendingInput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} waits for {} as {:?}", self.run, self.target, self.role)?;
+        self.renamed_to.iter().try_for_each(|key| write!(f, ", but that was renamed to {key}"))
+    }
 }

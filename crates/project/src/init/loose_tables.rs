@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use frostline_sources::tables::{MANIFEST_NAME, ManifestDraft, draft_manifest};
 use frostline_sources::{Source, SourceError};
 
+use crate::settings::ListedSource;
 use crate::{ProjectError, ProjectFolder, paths};
 
 /// Checks each of `sources`, and puts one manifest in place of those that are loose tables.
@@ -17,10 +18,22 @@ pub(super) fn draft(
 ) -> Result<Option<(PathBuf, ManifestDraft)>, ProjectError> {
     let (mut tables, mut others) = (Vec::new(), Vec::new());
     for path in std::mem::take(sources) {
-        match Source::open(&path) {
-            Ok(_) => others.push(path),
-            Err(SourceError::BareTable { .. }) => tables.push(folder.record_path(&path)?),
-            Err(error) => return Err(error.into()),
+        let pattern = ListedSource::Path(folder.record_path(&path)?);
+        let mut matches: Vec<_> = folder.matches(&pattern)?.into_iter().map(|it| it.path).collect();
+        if path.exists() || matches.is_empty() {
+            matches = vec![path.clone()];
+        }
+        let (tables_before, others_before) = (tables.len(), others.len());
+        for file in matches {
+            match Source::open(&file) {
+                Ok(_) => others.push(file),
+                Err(SourceError::BareTable { .. }) => tables.push(folder.record_path(&file)?),
+                Err(error) => return Err(error.into()),
+            }
+        }
+        // A pattern stays one, so that it finds later files too, unless it also matches tables.
+        if tables.len() == tables_before {
+            others.splice(others_before.., [path]);
         }
     }
     *sources = others;

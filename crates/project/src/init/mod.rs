@@ -20,7 +20,7 @@ use crate::{
 /// What `frostline.toml` is to say. Paths are relative to the working directory, as everywhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct InitRequest {
-    /// The sources to list. With none, the folder's `tables.toml`, or its only `.jsonl` file. Tables
+    /// The sources to list, or patterns for them. With none, the folder's `tables.toml`, or its only `.jsonl` file. Tables
     /// that have no manifest get a draft of one.
     pub sources: Vec<PathBuf>,
     /// The workspace of those that have no stable name of their own.
@@ -55,7 +55,8 @@ impl OpenOptions {
     /// Makes `folder` a project. A store and a ledger that are there are adopted, with their settings
     /// and Versions, and neither is changed.
     ///
-    /// In a project, with an empty request, it adds only what is missing, as a new clone needs.
+    /// In a project whose settings have all that the request asks for, it adds only what is missing,
+    /// as a new clone needs.
     pub fn init(
         &self,
         folder: impl AsRef<Path>,
@@ -64,13 +65,15 @@ impl OpenOptions {
         let folder = self.anchor_path(folder.as_ref())?;
         let (mut written, mut doubts) = (Vec::new(), Vec::new());
         let path = folder.join(SETTINGS_FILE);
-        if ProjectFolder::at(&folder)?.is_none() {
-            for (path, text) in self.draft_files(&folder, request, &mut doubts)? {
-                create(&path, &text)?;
-                written.push(path);
+        match ProjectFolder::at(&folder)? {
+            Some(existing) if self.is_in_effect(request, &existing)? => {}
+            Some(_) => return Err(ProjectError::AlreadyProject { path }),
+            None => {
+                for (path, text) in self.draft_files(&folder, request, &mut doubts)? {
+                    create(&path, &text)?;
+                    written.push(path);
+                }
             }
-        } else if *request != InitRequest::default() || self.ledger != LedgerChoice::Own {
-            return Err(ProjectError::AlreadyProject { path });
         }
         let project = Self { ledger: LedgerChoice::Own, ..self.clone() }.find(&folder)?;
         let folder = project.folder().ok_or(ProjectError::NoProject)?;
@@ -79,6 +82,40 @@ impl OpenOptions {
         written.extend((lock_before != Some(folder.lock()?)).then(|| folder.lock_path()));
         written.extend(git_files::set_up(folder)?);
         Ok(Initialized { project, written, adopted, doubts })
+    }
+
+    /// Whether `folder` is set up as `request` asks, as when a notebook's cell runs a second time.
+    fn is_in_effect(
+        &self,
+        request: &InitRequest,
+        folder: &ProjectFolder,
+    ) -> Result<bool, ProjectError> {
+        let settings = folder.settings();
+        let mut is_listed = true;
+        for path in &request.sources {
+            let (path, workspace) = (folder.record_path(path)?, request.workspace.as_deref());
+            is_listed &= settings
+                .sources
+                .iter()
+                .any(|it| it.pattern() == path && it.workspace() == workspace);
+        }
+        for path in &request.ontologies {
+            is_listed &= settings.ontologies.contains(&folder.record_path(path)?);
+        }
+        let series = settings.id_series.as_deref().unwrap_or("1");
+        let store = request.store.clone().map(|store| self.anchor(store)).transpose()?;
+        let has_ledger = match &self.ledger {
+            LedgerChoice::Own => true,
+            LedgerChoice::At(ledger) => folder.ledger()?.is_same_place(ledger),
+            LedgerChoice::Without => false,
+        };
+        Ok(is_listed
+            && has_ledger
+            && store.is_none_or(|store| store.is_same_place(&folder.store()))
+            && (request.workspace.is_none() || !request.sources.is_empty())
+            && (request.id_base.is_none() || request.id_base == settings.id_base)
+            && request.id_series.as_ref().is_none_or(|given| given == series)
+            && (settings.keep_files || !request.keep_files))
     }
 
     /// The files to create, with `frostline.toml` last. Everything is checked before any is written.

@@ -45,8 +45,7 @@ impl History {
             return Ok(true);
         }
         // After a squash merge, only the branch still has the earlier states of its files.
-        let elsewhere = [repository.unmerged_remote_branches()?, repository.unmerged_tags()?];
-        let tips = elsewhere.into_iter().flatten().map(|(_, tip)| tip);
+        let tips = repository.unmerged_tips()?.into_iter().map(|(_, tip)| tip);
         let mut seen = BTreeSet::new();
         for tip in repository.commit("HEAD")?.into_iter().chain(tips) {
             for version in repository.history_from(tip, &path)? {

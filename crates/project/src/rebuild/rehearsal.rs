@@ -4,6 +4,7 @@
 //! after a pull it is behind. So the lock file's last content is rebuilt aside, to compare with.
 
 use frostline_collect::{CollectError, LedgerAccess, Options, Report, Source};
+use frostline_store::Head;
 
 use super::RebuildRequest;
 use super::files::Files;
@@ -69,15 +70,6 @@ impl Project {
         Ok(rehearsal)
     }
 
-    /// The last segment whose keys the store has had content for.
-    fn followed_through(&self) -> Result<u64, ProjectError> {
-        let Some(head) = self.store.head_if_any()?.filter(|head| head.current().is_some()) else {
-            return Ok(0);
-        };
-        let noted = head.settings().get(FOLLOWED_THROUGH).and_then(|segment| segment.parse().ok());
-        Ok(noted.or(head.witness().map(|seen| seen.segment)).unwrap_or(0))
-    }
-
     /// Whether the store will still lack some of the lock file's last content after a collect of
     /// `sources`. The collect's `options` are made to note that in the store.
     pub(crate) fn note_lag(
@@ -86,11 +78,9 @@ impl Project {
         sources: &[Source],
         options: &mut Options,
     ) -> Result<bool, ProjectError> {
-        let (Some(folder), through) = (self.folder(), self.followed_through()?) else {
-            return Ok(false);
-        };
+        let Some(folder) = self.folder() else { return Ok(false) };
         let (head, newest) = self.store.base()?;
-        let mut lags = false;
+        let (through, mut lags) = (followed_through(&head), false);
         if let Some((_, locked)) = contents_after(lock, through).find(|_| !options.exhaustive) {
             let given = sources.iter().filter_map(Source::path).map(|it| folder.record_path(it));
             let given: Vec<_> = given.collect::<Result<_, _>>()?;
@@ -116,7 +106,8 @@ impl Project {
     ) -> Result<Option<Scratch>, ProjectError> {
         let Some(folder) = self.folder() else { return Ok(None) };
         let request = RebuildRequest { allow_hooks: options.allow_hooks, ..Default::default() };
-        for (version, recipe) in contents_after(lock, self.followed_through()?) {
+        let through = self.store.head_if_any()?.as_ref().map_or(0, followed_through);
+        for (version, recipe) in contents_after(lock, through) {
             let mut files = Files::new(folder, self.store_location(), &self.options.control);
             if files.is_in_working_copy(recipe)? {
                 break;
@@ -146,4 +137,11 @@ fn contents_after(
     let newer = lock.unretained.iter().chain(lock.last_collected());
     let newer = newer.filter(move |version| version.segment() > segment);
     newer.filter_map(|version| Some((version, version.collect_recipe()?)))
+}
+
+/// The last segment whose keys the store with this `head` has had content for.
+fn followed_through(head: &Head) -> u64 {
+    let noted = head.settings().get(FOLLOWED_THROUGH).and_then(|segment| segment.parse().ok());
+    let seen = head.witness().map(|seen| seen.segment);
+    head.current().and(noted.or(seen)).unwrap_or(0)
 }

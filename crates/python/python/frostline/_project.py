@@ -69,7 +69,7 @@ def init(
 
     It writes `frostline.toml`, `frostline.lock` and git's settings. `sources` are the files that a
     bare `collect()` reads, and `id_base` is what ids begin with. Paths are relative to the working
-    directory. For a folder that is a project already, use `open`.
+    directory. A project that has these settings already is opened as it is.
     """
     given = {
         "sources": listed(sources),

@@ -184,7 +184,7 @@ impl Spilled {
         match &self.0 {
             Location::Held(bytes) => out.copy_from_slice(&bytes[offset..][..out.len()]),
             Location::InFile { file, start, .. } => {
-                os::read_at(&file.file, out, start + offset as u64)
+                os::read_exact_at(&file.file, out, start + offset as u64)
                     .map_err(|it| file.failed(it))?;
             }
         }

@@ -10,18 +10,15 @@ impl Repository {
         self.branches(&["refs/remotes"])
     }
 
-    /// The remote-tracking branches that have commits which HEAD lacks.
-    pub fn unmerged_remote_branches(&self) -> Result<Vec<(String, ObjectId)>, GitError> {
-        match self.commit("HEAD")? {
-            Some(head) => self.branches(&["--no-merged", head.as_str(), "refs/remotes"]),
-            None => self.remote_branches(),
-        }
-    }
-
-    /// The tags of commits that HEAD lacks.
-    pub fn unmerged_tags(&self) -> Result<Vec<(String, ObjectId)>, GitError> {
-        let Some(head) = self.commit("HEAD")? else { return Ok(Vec::new()) };
-        self.branches(&["--no-merged", head.as_str(), "refs/tags"])
+    /// The remote-tracking branches and the tags that have commits which HEAD lacks, each with what
+    /// a message calls it. git cannot tell whether a tag was pushed, so all count.
+    pub fn unmerged_tips(&self) -> Result<Vec<(String, ObjectId)>, GitError> {
+        let Some(head) = self.commit("HEAD")? else { return self.remote_branches() };
+        let unmerged = |prefix| self.branches(&["--no-merged", head.as_str(), prefix]);
+        let tags = unmerged("refs/tags")?.into_iter();
+        let mut tips = unmerged("refs/remotes")?;
+        tips.extend(tags.map(|(tag, commit)| (format!("the tag {tag}"), commit)));
+        Ok(tips)
     }
 
     /// A remote-tracking branch that has `commit` in its history, or had it before a forced push.

@@ -75,11 +75,6 @@ pub(crate) fn end_like(status: ExitStatus) -> u8 {
     status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8
 }
 
-/// Fills `bytes` from `offset` of `file` on. Threads may share the file.
-pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<()> {
-    file.read_exact_at(bytes, offset)
-}
-
 /// Writes `bytes` at `offset` of `file`. Threads may share the file.
 pub fn write_at(file: &File, bytes: &[u8], offset: u64) -> io::Result<()> {
     file.write_all_at(bytes, offset)

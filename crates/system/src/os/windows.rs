@@ -69,17 +69,6 @@ pub fn is_on_local_disk(_folder: &Path) -> bool {
     false
 }
 
-/// Fills `bytes` from `offset` of `file` on. Threads may share the file.
-pub fn read_at(file: &File, mut bytes: &mut [u8], mut offset: u64) -> io::Result<()> {
-    while !bytes.is_empty() {
-        match file.seek_read(bytes, offset)? {
-            0 => return Err(io::ErrorKind::UnexpectedEof.into()),
-            read => (bytes, offset) = (&mut bytes[read..], offset + read as u64),
-        }
-    }
-    Ok(())
-}
-
 /// Writes `bytes` at `offset` of `file`. Threads may share the file.
 pub fn write_at(file: &File, mut bytes: &[u8], mut offset: u64) -> io::Result<()> {
     while !bytes.is_empty() {

@@ -56,6 +56,8 @@ pub struct SiteWritten {
     pub files_unchanged: u64,
     /// Whether its URL was known, without which it has no sitemap and its citations no link.
     pub has_url: bool,
+    /// Whether some of its ids may not be pushed yet; see [`Project::has_unpushed_ids`].
+    pub has_unpushed_ids: bool,
 }
 
 struct Writer<'a> {
@@ -139,7 +141,16 @@ impl Site {
         writer.write_front(capsule)?;
         let (files_written, files_unchanged) = writer.files.counts();
         let (entries, retired) = (ids.len() as u64, (register.ids.len() - ids.len()) as u64);
-        Ok(SiteWritten { entries, retired, files_written, files_unchanged, has_url: url.is_some() })
+        let (has_url, has_unpushed_ids) =
+            (url.is_some(), project.has_unpushed_ids(generation.checkpoint()));
+        Ok(SiteWritten {
+            entries,
+            retired,
+            files_written,
+            files_unchanged,
+            has_url,
+            has_unpushed_ids,
+        })
     }
 }
 

@@ -13,7 +13,7 @@ use std::io::Write;
 use std::path::Path;
 
 use frostline_capsule::{Capsule, Rows};
-use frostline_deposit::{About, Citation};
+use frostline_deposit::{About, Citation, Export};
 use frostline_segment::whole_file;
 use frostline_store::Generation;
 use maud::{Markup, PreEscaped, html};
@@ -50,6 +50,16 @@ pub struct CapsulePage {
 }
 
 impl CapsulePage {
+    /// Gives `export` the page of `capsule`, whose Version is `content`.
+    pub fn attach_to(
+        export: &mut Export,
+        capsule: &Capsule,
+        content: Generation,
+    ) -> Result<(), ViewError> {
+        let page = Self { about: export.about.clone(), content: Some(content) };
+        page.write(capsule, export.page.insert(Vec::new())).map(drop)
+    }
+
     /// Writes the page of `capsule`, whose every row is checked on the way. Equal input gives equal
     /// bytes. Returns how many rows the page leaves out: of a large capsule it holds those nearest
     /// the roots, and says so.

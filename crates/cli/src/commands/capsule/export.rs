@@ -3,16 +3,16 @@ use std::time::SystemTime;
 
 use chrono::{DateTime, NaiveDate, Utc};
 use frostline::capsule::Capsule;
-use frostline::deposit::{Author, Export, ExportFormat, Exported, License, WebAddress};
+use frostline::deposit::{Author, Export, ExportFormat, License, WebAddress};
 use frostline::ledger::SigningKey;
 use frostline::project::own_key;
-use frostline::slice::{SliceWarning, Unstable};
+use frostline::slice::Unstable;
 use frostline::web::CapsulePage;
 
 use super::about::AboutArgs;
 use super::against::AgainstArgs;
+use crate::advice::Advice;
 use crate::commands::slice::limits::LimitArgs;
-use crate::commands::slice::warn;
 use crate::error::CommandResult;
 use crate::ui;
 
@@ -86,31 +86,22 @@ pub(crate) fn run(args: Args) -> CommandResult {
     (export.about, export.ids_url) = (args.about.about(), args.ids_url);
     project.describe_export(&capsule, &mut export)?;
 
-    let (mut page, progress) = (Vec::new(), ui::progress("Exporting"));
-    let content = Some(project.version_of(&capsule)?);
-    CapsulePage { about: export.about.clone(), content }.write(&capsule, &mut page)?;
-    export.page = Some(page);
-    let Exported { entries, links, evidence, without_producer, .. } =
-        project.export(&capsule, &export, &args.output, &options)?;
+    let progress = ui::progress("Exporting");
+    CapsulePage::attach_to(&mut export, &capsule, project.version_of(&capsule)?)?;
+    let exported = project.export(&capsule, &export, &args.output, &options)?;
     drop(progress);
     ui::note(format_args!(
         "Exported {}, {} and {} to {}",
-        ui::count(entries, "entry", "entries"),
-        ui::count(links, "link", "links"),
-        ui::count(evidence, "evidence file", "evidence files"),
+        ui::count(exported.entries, "entry", "entries"),
+        ui::count(exported.links, "link", "links"),
+        ui::count(exported.evidence, "evidence file", "evidence files"),
         args.output.display(),
     ));
-    match &export.signing_key {
-        Some(key) => ui::note(format_args!("Signed with {}", key.fingerprint())),
-        None if args.unsigned => {}
-        None => {
-            ui::warn("the deposit is not signed, since you have no key");
-            ui::hint("Run `frostline key new` or give --seal-key PATH, and export it again.");
-        }
+    if let Some(key) = &export.signing_key {
+        ui::note(format_args!("Signed with {}", key.fingerprint()));
     }
-    if !without_producer.0.is_empty() {
-        warn(&[SliceWarning::WithoutProducer(without_producer)]);
-    }
+    let warnings = Advice::on_export(&project, &capsule, &export, &exported, !args.unsigned);
+    warnings.into_iter().for_each(Advice::warn);
     advise_on_metadata(&export);
     Ok(())
 }

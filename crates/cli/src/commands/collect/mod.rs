@@ -35,7 +35,8 @@ Examples:
   frostline collect tables.toml --into store --dry-run
   frostline collect workspace --into store --allow-job-collector")]
 pub(crate) struct Args {
-    /// A job stream (`-` for stdin), a table manifest, or an httk workspace, store file or v1 tree
+    /// A table manifest, a job stream (`-` for stdin), a deposit, an AiiDA archive, an RO-Crate, an
+    /// OPTIMADE file, or an httk workspace, store file or v1 tree
     #[arg(value_name = "SOURCE")]
     sources: Vec<PathBuf>,
     /// The store: a folder or an s3:// URL. The first collect creates it [default: the project's]

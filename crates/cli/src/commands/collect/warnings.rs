@@ -25,11 +25,10 @@ pub(super) fn print(report: &Report, ledger: Option<&Location>, args: &Args) {
         ui::warn(format_args!(
             "{inputs} that the store lacks; each becomes a link when its entry is collected"
         ));
-        let lines = report.pending_inputs.iter();
-        list(
-            lines.map(|it| format!("{} waits for {} as {:?}", it.run, it.target, it.role)),
-            args.limit(),
-        );
+        list(report.pending_inputs.iter().map(ToString::to_string), args.limit());
+        if report.pending_inputs.iter().any(|input| input.renamed_to.is_some()) {
+            ui::hint("Write the new key in each job that names a renamed one, and collect again.");
+        }
     }
     if report.pending_links > 0 {
         let links = count(report.pending_links, "link of a table waits", "links of tables wait");
@@ -156,6 +155,16 @@ fn unstable(report: &Report, ledger: Option<&Location>, args: &Args) {
             ));
         } else {
             ui::hint(hint);
+        }
+        if let Some(name) = report
+            .version
+            .as_ref()
+            .filter(|_| cause == Instability::NoSigningKey && !report.dry_run)
+        {
+            ui::hint(format_args!(
+                "The Version {name:?} keeps the unstable ids. To use its name again, run `frostline version release {}` first.",
+                quote(name)
+            ));
         }
     }
 }

@@ -13,7 +13,7 @@ use crate::{open, ui};
 
 #[derive(clap::Args, Default)]
 pub(crate) struct PinArgs {
-    /// Require each segment to be signed by this public key or fingerprint; repeat it to allow several
+    /// Require all of the ledger to be signed by this public key or fingerprint; repeat it to allow several
     #[arg(long, value_name = "PIN", value_parser = PinParser)]
     pub(crate) trusted_key: Vec<Fingerprint>,
 }

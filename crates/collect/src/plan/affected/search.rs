@@ -134,9 +134,9 @@ impl Search<'_, '_, '_, '_, '_> {
     /// now shared otherwise.
     fn visit_rebound_keys(&mut self) -> Result<(), CollectError> {
         let Some(checkpoint) = self.base.checkpoint() else { return Ok(()) };
-        match self.ledger.rebound_since(checkpoint) {
+        match self.ledger.changed_since(checkpoint) {
             Some(keys) => {
-                for key in keys.into_iter().chain(self.ledger.reshared_since(checkpoint)) {
+                for key in keys {
                     self.queue.extend(self.base.find_key(key)?);
                 }
             }

@@ -123,7 +123,7 @@ fn describe((run, role, noted): Waiting<'_>) -> PendingInput {
         | NotedTarget::Made(name) => name.into(),
         NotedTarget::Content(content_id) => Digest(content_id).to_string(),
     };
-    PendingInput { run: run.into(), role: role.into(), target }
+    PendingInput { run: run.into(), role: role.into(), target, renamed_to: None }
 }
 
 fn mark_all_runs(base: &Generation, stale: &mut NodeSet) -> Result<(), StoreError> {

@@ -99,19 +99,17 @@ impl InGit {
             versions.extend(self.version_at(&incoming)?);
         }
         if !versions.is_empty() {
-            let own = self.version_at(&head)?;
-            versions.retain(|version| own.as_ref().is_none_or(|own| own.blob != version.blob));
+            let mut seen = BTreeSet::from_iter(self.version_at(&head)?.map(|own| own.blob));
+            versions.retain(|version| seen.insert(version.blob.clone()));
         }
         Ok(versions)
     }
 
     /// The versions that remote-tracking branches and tags have made since they parted from HEAD,
-    /// each with where it is. git cannot tell whether a tag was pushed, so all count.
+    /// each with where it is.
     fn unmerged_versions(&self) -> Result<Vec<(String, FileVersion)>, GitError> {
         let (mut versions, mut seen) = (Vec::new(), BTreeSet::new());
-        let mut branches = self.git.unmerged_remote_branches()?;
-        let tags = self.git.unmerged_tags()?.into_iter();
-        branches.extend(tags.map(|(tag, commit)| (format!("the tag {tag}"), commit)));
+        let branches = self.git.unmerged_tips()?;
         let head = if branches.is_empty() { None } else { self.git.commit("HEAD")? };
         for (branch, tip) in branches {
             let Some(version) = self.version_at(&tip)?.filter(|it| seen.insert(it.blob.clone()))

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use frostline_ledger::{Book, Clash, Id, OnClash, Standing};
+use frostline_ledger::{
+    Book, Checkpoint, Clash, Id, OnClash, Standing, Witness, check_witness_quickly,
+};
 use frostline_segment::read_checkpoint;
 use frostline_system::git::{FileVersion, ObjectId};
 
@@ -191,6 +193,28 @@ impl InGit {
 }
 
 impl GuardedLedger {
+    /// Whether the ledger is shared through git, and no remote-tracking branch has it as far as
+    /// `checkpoint` yet. Until one does, a merge may renumber the newest ids.
+    pub(crate) fn is_unpushed(&self, checkpoint: &Checkpoint) -> Result<bool, ProjectError> {
+        let Some(file) = self.in_git()? else { return Ok(false) };
+        let witness = Witness::new("", checkpoint.clone()).holding(|_| Ok(false));
+        let branches = file.git.remote_branches()?;
+        // A Version that was pulled from elsewhere has its ids from another ledger.
+        if branches.is_empty() || check_witness_quickly(&witness, &mut self.backend()?).is_err() {
+            return Ok(false);
+        }
+        let mut seen = BTreeSet::new();
+        for (_, tip) in branches {
+            if let Some(version) = file.version_at(&tip)?.filter(|it| seen.insert(it.blob.clone()))
+                && check_witness_quickly(&witness, &mut file.copy_in_commit(&version)?).is_ok()
+            {
+                return Ok(false);
+            }
+        }
+        // With no copy on any branch, nobody else can be giving out these ids.
+        Ok(!seen.is_empty())
+    }
+
     /// Refuses to take `theirs` into this ledger if that renumbers an id which has been pushed, and
     /// else says how to merge it.
     pub(crate) fn check_renumbering(&self, theirs: &Book) -> Result<OnClash, ProjectError> {

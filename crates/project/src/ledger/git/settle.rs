@@ -135,9 +135,8 @@ fn lacks(book: &Book, witness: &Witness) -> bool {
 
 /// Whether `copy` has an id that `book` lacks, or has given to another key.
 fn has_other_ids(copy: &Book, book: &Book) -> bool {
-    let is_shared = |segment: &u64| copy.checkpoint_at(*segment) == book.checkpoint_at(*segment);
-    let shared = (1..=copy.segments().len() as u64).take_while(is_shared).count();
-    let mut ids = copy.history_after(shared as u64).map(|change| copy.id(change.binding.id));
+    let common = copy.common_segment(book).unwrap_or(0);
+    let mut ids = copy.history_after(common).map(|change| copy.id(change.binding.id));
     ids.any(|id| first_key(copy, &id) != first_key(book, &id))
 }
 
