@@ -134,10 +134,12 @@ impl Capsule {
         let earlier: u64 = earlier.iter().map(|rows| rows.div_ceil(RUN_ROWS)).sum();
         let index = (earlier + rows.start / RUN_ROWS) as usize;
         let batch = self.file.batch(index, rows.end - rows.start)?;
-        if run_digest(batch.columns()) != self.manifest.runs[index] {
+        let digest = run_digest(batch.columns());
+        if digest != self.manifest.runs[index] {
             return Err(CapsuleFault::Rows { section, rows });
         }
-        Run::checked(section, batch).map_err(|column| CapsuleFault::Column { section, column })
+        Run::checked(section, batch, digest)
+            .map_err(|column| CapsuleFault::Column { section, column })
     }
 
     fn failed(&self, fault: CapsuleFault) -> CapsuleError {

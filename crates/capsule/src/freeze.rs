@@ -14,7 +14,6 @@ use flatbuffers::FlatBufferBuilder;
 use frostline_key::Digest;
 use frostline_segment::whole_file;
 
-use crate::fingerprint::run_digest;
 use crate::ipc::{END_OF_STREAM, MAGIC, START};
 use crate::manifest::Manifest;
 use crate::pipeline::in_order;
@@ -114,7 +113,7 @@ fn write<R: Rows, W: Write + Seek>(
         &runs,
         |(section, range)| -> Result<_, R::Error> {
             let run = rows.read(*section, range.clone(), Detail::Full)?;
-            Ok((run_digest(run.columns()), encode(&run).map_err(CapsuleError::from)?))
+            Ok((run.content_digest(), encode(&run).map_err(CapsuleError::from)?))
         },
         |(digest, (head, body))| -> Result<(), R::Error> {
             manifest.runs[blocks.len()] = digest;

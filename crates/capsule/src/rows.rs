@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Index, Range};
 
+use crate::pipeline::in_order;
 use crate::{CapsuleError, RUN_ROWS, Role, Row, Run, RunBuilder, Section};
 
 /// Which columns a reader of rows needs.
@@ -45,6 +46,25 @@ pub trait Rows: Sync {
     ) -> Result<impl Iterator<Item = Result<Run, Self::Error>>, Self::Error> {
         let ranges = run_ranges(0..self.count(section)?);
         Ok(ranges.map(move |range| self.read(section, range, Detail::Full)))
+    }
+
+    /// [`Self::runs`] on all cores. `make` gets each run on the thread that read it, and `take` gets
+    /// the results in order, on the calling thread.
+    fn map_runs<T: Send, E: From<Self::Error> + Send>(
+        &self,
+        section: Section,
+        make: impl Fn(Run) -> Result<T, E> + Sync,
+        mut take: impl FnMut(T),
+    ) -> Result<(), E> {
+        let jobs: Vec<_> = run_ranges(0..self.count(section)?).map(|it| (section, it)).collect();
+        in_order(
+            &jobs,
+            |(_, range)| make(self.read(section, range.clone(), Detail::Full)?),
+            |made| {
+                take(made);
+                Ok(())
+            },
+        )
     }
 }
 

@@ -4,11 +4,12 @@ use std::sync::{Arc, LazyLock};
 
 use arrow_array::cast::AsArray;
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, ListArray, RecordBatch, StringArray, UInt32Array, UInt64Array,
+    Array, BooleanArray, ListArray, RecordBatch, StringArray, UInt32Array, UInt64Array,
 };
 use arrow_schema::{DataType, Field, FieldRef, Schema, SchemaRef};
 use frostline_key::{Digest, LinkId};
 
+use crate::fingerprint::run_digest;
 use crate::{Disclosure, Kind, Labels, Reason, Row, Section};
 
 /// The rows in each run of a section but the last. A run is the unit of hashing and of reading.
@@ -45,6 +46,8 @@ pub fn schema() -> SchemaRef {
 pub struct Run {
     section: Section,
     batch: RecordBatch,
+    /// The digest of all these rows, if they came from a file and so have been hashed.
+    known_digest: Option<Digest>,
     reasons: Vec<Reason>,
     id: StringArray,
     labels: ListArray,
@@ -66,6 +69,7 @@ impl Run {
         let labels: ListArray = batch["labels"].as_list().clone();
         Self {
             section,
+            known_digest: None,
             reasons,
             id: text("id"),
             label_text: labels.values().as_string().clone(),
@@ -82,8 +86,13 @@ impl Run {
         }
     }
 
-    /// Takes a batch from a file. The error is the first column that breaks the format.
-    pub(crate) fn checked(section: Section, batch: RecordBatch) -> Result<Self, &'static str> {
+    /// Takes a batch from a file, with its [`run_digest`]. The error is the first column that breaks
+    /// the format.
+    pub(crate) fn checked(
+        section: Section,
+        batch: RecordBatch,
+        digest: Digest,
+    ) -> Result<Self, &'static str> {
         let text = |name: &str| batch[name].as_string::<i32>().iter();
         let check = |name, holds: &dyn Fn(Option<&str>) -> bool| {
             text(name).all(holds).then_some(()).ok_or(name)
@@ -101,7 +110,8 @@ impl Run {
             json.is_none_or(|json| serde_json::from_str::<Disclosure>(json).is_ok())
         })?;
         let reasons = text("reason").map(|reason| reason?.parse().ok()).collect::<Option<_>>();
-        Ok(Self::new(section, batch.clone(), reasons.ok_or("reason")?))
+        let run = Self::new(section, batch.clone(), reasons.ok_or("reason")?);
+        Ok(Self { known_digest: Some(digest), ..run })
     }
 
     /// The rows' role and kind.
@@ -126,12 +136,14 @@ impl Run {
 
     /// About how much memory the rows take.
     pub fn bytes(&self) -> usize {
-        let sizes = self.columns().iter().map(|column| column.to_data().get_slice_memory_size());
+        let sizes =
+            self.batch.columns().iter().map(|column| column.to_data().get_slice_memory_size());
         sizes.flatten().sum()
     }
 
-    pub(crate) fn columns(&self) -> &[ArrayRef] {
-        self.batch.columns()
+    /// The digest that stands for these rows in a capsule's fingerprint.
+    pub(crate) fn content_digest(&self) -> Digest {
+        self.known_digest.unwrap_or_else(|| run_digest(self.batch.columns()))
     }
 
     /// The id of row `at`, which must be below [`Self::len`].
@@ -171,6 +183,9 @@ impl Run {
 
     /// `len` rows from `start`, without a copy of the columns.
     pub(crate) fn slice(&self, start: usize, len: usize) -> Self {
+        if len == self.len() {
+            return self.clone();
+        }
         let reasons = self.reasons[start..start + len].to_vec();
         Self::new(self.section, self.batch.slice(start, len), reasons)
     }

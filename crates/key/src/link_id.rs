@@ -39,9 +39,12 @@ impl<'a> LinkId<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let text = text.strip_prefix(LINK_PREFIX)?;
         let (mut colons, mut start) = (memchr::memchr_iter(b':', text.as_bytes()), 0);
+        // One look at the whole is quicker than one at each part.
+        let is_plain = memchr::memchr2(b'%', b'|', text.as_bytes()).is_none();
         let mut next_part = || {
             let end = colons.next().unwrap_or(text.len());
-            unescape(text.get(std::mem::replace(&mut start, end + 1)..end)?)
+            let part = text.get(std::mem::replace(&mut start, end + 1)..end)?;
+            if is_plain { Some(part.into()) } else { unescape(part) }
         };
         let (from, link_type, to) = (next_part()?, next_part()?, next_part()?);
         let discriminator = match text.get(start..) {

@@ -183,28 +183,36 @@ fn take_results(
     let excluded: BTreeSet<&str> = excluded.into_iter().map(String::as_str).collect();
     let (mut excluded_roots, mut hits_left) = (BTreeSet::new(), request.hits.unwrap_or(0));
     for section in [Section::ACTIVE_ENTRIES, Section::ACTIVE_LINKS] {
-        for run in capsule.runs(section)? {
-            for row in run?.rows() {
+        let is_result = |reason| match reason {
+            Reason::Query => request.query.is_some(),
+            Reason::Search => section == Section::ACTIVE_ENTRIES,
+            _ => false,
+        };
+        let find_results = |run: Run| -> Result<_, SliceError> {
+            let (mut roots, mut results) = (BTreeSet::new(), Vec::new());
+            for row in run.rows() {
                 // An excluded root has no row, and shows only in the rows that it led to.
-                excluded_roots.extend(
-                    row.root.and_then(|root| excluded.get(root)).map(|&root| root.to_owned()),
-                );
-                match row.reason {
-                    Reason::Query if request.query.is_some() => {}
-                    Reason::Search if hits_left > 0 && section == Section::ACTIVE_ENTRIES => {
-                        hits_left -= 1
-                    }
-                    _ => continue,
+                roots.extend(row.root.and_then(|root| excluded.get(root).copied()));
+                if is_result(row.reason) {
+                    results.push((row.reason, Object::find(generation, row.id)?));
                 }
-                match Object::find(generation, row.id)? {
-                    Some(Object::Entry(node)) => {
-                        start.entries.extend(Pick::all([node], row.reason))
-                    }
-                    Some(Object::Link(link)) => start.links.extend(Pick::all([link], row.reason)),
+            }
+            Ok((roots, results))
+        };
+        capsule.map_runs(section, find_results, |(roots, results)| {
+            excluded_roots.extend(roots.into_iter().map(String::from));
+            for (reason, object) in results {
+                if reason == Reason::Search {
+                    let Some(fewer) = hits_left.checked_sub(1) else { continue };
+                    hits_left = fewer;
+                }
+                match object {
+                    Some(Object::Entry(node)) => start.entries.extend(Pick::all([node], reason)),
+                    Some(Object::Link(link)) => start.links.extend(Pick::all([link], reason)),
                     None => {}
                 }
             }
-        }
+        })?;
     }
     start.add(Objects::find(generation, &excluded_roots, &mut Vec::new())?, Reason::Search);
     Ok(())

@@ -122,8 +122,8 @@ impl CapsulePage {
                 @if entries > 0 && sample.has_every_member() { ", though none of those entries is a member" }
                 ". The capsule file has them all: open it with " code { "frostline capsule show" } " or any Arrow reader."
             } }
-            @if sample.unstable > 0 { p.notice {
-                "Rows with unstable ids: " (Grouped(sample.unstable))
+            @if sample.tally.unstable > 0 { p.notice {
+                "Rows with unstable ids: " (Grouped(sample.tally.unstable))
                 ". A rebuild of the store may give those ids to other things, so do not cite them."
             } }
         }

@@ -1,8 +1,9 @@
 //! The rows of a selection that a page has room for: those nearest its roots.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
 
-use frostline_capsule::{Counts, Disclosure, Reason, Role, Row, Rows, Section};
+use foldhash::HashMap;
+use frostline_capsule::{Counts, Disclosure, Reason, Role, Row, Rows, Run, Section};
 use frostline_key::{Digest, LinkId};
 use frostline_project::{OwnedProperties, display_name};
 use frostline_store::{Generation, PropertyWriter, StoreError};
@@ -62,9 +63,54 @@ pub(super) struct Sample {
     places: HashMap<String, usize>,
     pub(super) links: Vec<SampledLink>,
     pub(super) counts: Counts,
+    pub(super) tally: Tally,
+}
+
+/// What is counted of all rows, with a place on the page or without.
+#[derive(Default)]
+pub(super) struct Tally {
     pub(super) unstable: u64,
     /// Local, external and unverifiable.
     pub(super) evidence: [u64; 3],
+}
+
+impl Tally {
+    fn count(&mut self, row: &Row<'_>) {
+        self.unstable += u64::from(!row.stable);
+        match row.disclosure() {
+            Some(Disclosure::Local { .. }) => self.evidence[0] += 1,
+            Some(Disclosure::External { .. }) => self.evidence[1] += 1,
+            Some(Disclosure::Unverifiable) => self.evidence[2] += 1,
+            None => {}
+        }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.unstable += other.unstable;
+        self.evidence.iter_mut().zip(other.evidence).for_each(|(sum, more)| *sum += more);
+    }
+}
+
+/// Reads `section` on all cores, where `find` looks at each row. `take` then gets what it found, in
+/// the rows' order, with the run and the row's position in it.
+fn scan<R: Rows, T: Send>(
+    rows: &R,
+    section: Section,
+    find: impl Fn(&Row<'_>) -> Option<T> + Sync,
+    mut take: impl FnMut(T, &Run, usize),
+) -> Result<Tally, R::Error> {
+    let look_at = |run: Run| -> Result<_, R::Error> {
+        let mut tally = Tally::default();
+        let counted = run.rows().inspect(|row| tally.count(row)).enumerate();
+        let found: Vec<_> = counted.filter_map(|(at, row)| Some((at, find(&row)?))).collect();
+        Ok((run, tally, found))
+    };
+    let mut total = Tally::default();
+    rows.map_runs(section, look_at, |(run, tally, found)| {
+        total.add(&tally);
+        found.into_iter().for_each(|(at, found)| take(found, &run, at));
+    })?;
+    Ok(total)
 }
 
 /// The `room` items of lowest rank, and of equal ones the first.
@@ -108,21 +154,22 @@ impl Sample {
         ViewError: From<R::Error>,
     {
         let (entries, places, links, counts) =
-            (Vec::new(), HashMap::new(), Vec::new(), rows.counts()?);
-        let mut sample = Self { entries, places, links, counts, unstable: 0, evidence: [0; 3] };
+            (Vec::new(), HashMap::default(), Vec::new(), rows.counts()?);
+        let mut sample = Self { entries, places, links, counts, tally: Tally::default() };
         let mut bytes_left = room.property_bytes;
         let sections =
             [Section::ACTIVE_ENTRIES, Section::REQUIRED_ENTRIES, Section::BOUNDARY_ENTRIES];
         for (section, room) in sections.into_iter().zip(room.entries) {
             let mut nearest = Nearest::new(room);
-            sample.visit(rows, section, |sample, row| {
-                // Keeping by depth keeps each kept entry's path from its root.
-                let rank = match section.role() {
-                    Role::Active => row.depth.unwrap_or(0) as usize,
-                    _ => row.predecessor.map_or(usize::MAX, |id| sample.rank(id)),
-                };
-                nearest.offer(rank, || SampledEntry::of(row));
+            // Keeping by depth keeps each kept entry's path from its root.
+            let rank = |row: &Row<'_>| match section.role() {
+                Role::Active => Some(row.depth.unwrap_or(0) as usize),
+                _ => Some(row.predecessor.map_or(usize::MAX, |id| sample.rank(id))),
+            };
+            let tally = scan(rows, section, rank, |rank, run, at| {
+                nearest.offer(rank, || SampledEntry::of(&run.row(at)));
             })?;
+            sample.tally.add(&tally);
             for mut entry in nearest.into_sorted() {
                 if section.holds_members() && bytes_left == 0 {
                     break;
@@ -134,7 +181,7 @@ impl Sample {
                 sample.entries.push(entry);
             }
         }
-        sample.visit(rows, Section::GENEALOGY, |_, _| {})?;
+        sample.tally.add(&scan(rows, Section::GENEALOGY, |_| None, |(), _, _| {})?);
         sample.add_links(rows, source, room.links)?;
         Ok(sample)
     }
@@ -150,30 +197,27 @@ impl Sample {
     {
         let mut nearest = Nearest::new(room);
         let sections = [Section::ACTIVE_LINKS, Section::REQUIRED_LINKS, Section::BOUNDARY_LINKS];
-        // A boundary entry has no row for the link that leads to it.
         for section in sections.into_iter().chain([Section::BOUNDARY_ENTRIES]) {
-            let is_entry = section == Section::BOUNDARY_ENTRIES;
-            let mut offer = |sample: &mut Self, row: &Row<'_>| {
-                let id = if is_entry { row.via_link.unwrap_or_default() } else { row.id };
-                let Some(link) = LinkId::parse(id) else { return };
-                let places = [&link.to, &link.from].map(|end| sample.places.get(&**end).copied());
-                for (side, place) in places.into_iter().enumerate() {
-                    place.into_iter().for_each(|place| sample.entries[place].degrees[side] += 1);
-                }
-                if let Some(rank) = places.into_iter().flatten().min() {
-                    let digest = row.digest.filter(|_| may_show(section.role(), row.reason));
-                    // After the first entries' own links, members go before links that are outside.
-                    let is_last = section.role() == Role::Boundary && rank >= FIRST_ENTRIES;
-                    let rank = rank + if is_last { sample.entries.len() } else { 0 };
-                    nearest.offer(rank, || (id.to_owned(), section.role(), digest));
-                }
+            let sampled_ends = |row: &Row<'_>| {
+                let link = LinkId::parse(link_of(row))?;
+                let places = [&link.to, &link.from].map(|end| self.places.get(&**end).copied());
+                Some((places, places.into_iter().flatten().min()?))
             };
-            if is_entry {
-                for run in rows.runs(section)? {
-                    run?.rows().for_each(|row| offer(self, &row));
+            let tally = scan(rows, section, sampled_ends, |(places, rank), run, at| {
+                for (side, place) in places.into_iter().enumerate() {
+                    place.into_iter().for_each(|place| self.entries[place].degrees[side] += 1);
                 }
-            } else {
-                self.visit(rows, section, offer)?;
+                // After the first entries' own links, members go before links that are outside.
+                let is_last = section.role() == Role::Boundary && rank >= FIRST_ENTRIES;
+                nearest.offer(rank + if is_last { self.entries.len() } else { 0 }, || {
+                    let row = run.row(at);
+                    let digest = row.digest.filter(|_| may_show(section.role(), row.reason));
+                    (link_of(&row).to_owned(), section.role(), digest)
+                });
+            })?;
+            // The entries have been counted.
+            if section != Section::BOUNDARY_ENTRIES {
+                self.tally.add(&tally);
             }
         }
         let mut kept: Vec<_> = nearest.into_sorted().collect();
@@ -192,28 +236,6 @@ impl Sample {
             let detail = content.transpose()?.unwrap_or_default();
             let (ends, link_type) = ([link.from.into(), link.to.into()], link.link_type.into());
             self.links.push(SampledLink { ends, link_type, role, detail });
-        }
-        Ok(())
-    }
-
-    /// Shows `each` the rows of a section, and adds them to the tallies.
-    fn visit<R: Rows>(
-        &mut self,
-        rows: &R,
-        section: Section,
-        mut each: impl FnMut(&mut Self, &Row<'_>),
-    ) -> Result<(), R::Error> {
-        for run in rows.runs(section)? {
-            for row in run?.rows() {
-                self.unstable += u64::from(!row.stable);
-                match row.disclosure() {
-                    Some(Disclosure::Local { .. }) => self.evidence[0] += 1,
-                    Some(Disclosure::External { .. }) => self.evidence[1] += 1,
-                    Some(Disclosure::Unverifiable) => self.evidence[2] += 1,
-                    None => {}
-                }
-                each(self, &row);
-            }
         }
         Ok(())
     }
@@ -245,6 +267,11 @@ impl Sample {
                 .saturating_sub(self.links.iter().filter(has_row).count() as u64),
         ]
     }
+}
+
+/// The id of the link that `row` stands for. A boundary entry has no row for the one that leads to it.
+fn link_of<'r>(row: &Row<'r>) -> &'r str {
+    if row.section == Section::BOUNDARY_ENTRIES { row.via_link.unwrap_or_default() } else { row.id }
 }
 
 /// Whoever excluded a thing did not mean to hand its content on, even if a member needs it.

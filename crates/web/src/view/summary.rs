@@ -88,7 +88,7 @@ pub(super) fn selector(context: &Context) -> Markup {
 }
 
 pub(super) fn commitments(context: &Context, sample: &Sample) -> Markup {
-    let [local, external, unverifiable] = sample.evidence.map(Grouped);
+    let [local, external, unverifiable] = sample.tally.evidence.map(Grouped);
     html! {
         dt { "Version" } dd { code { (context.version) } }
         dt { "Ledger" }

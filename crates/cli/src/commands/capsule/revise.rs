@@ -16,7 +16,7 @@ use crate::ui;
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
-  frostline capsule revise paper.arrow --store store --exclude oxides.runs-1-7 -o paper-2.arrow
+  frostline capsule revise paper.arrow --store store --include oxides.files-1-1 -o paper-2.arrow
   frostline capsule revise paper.arrow --store store --version v2 -o paper-2.arrow")]
 pub(crate) struct Args {
     /// The capsule
