@@ -1,8 +1,9 @@
 //! A verified ledger in memory, and the questions that it answers.
 
 use std::collections::BTreeMap;
-use std::thread;
+use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
+use std::{iter, thread};
 
 use frostline_key::{Digest, Id, Space};
 use frostline_segment::{
@@ -19,6 +20,7 @@ use crate::{
 /// On a cluster, a read that a writer on another node overtakes must be made again.
 const READ_PATIENCE: Duration = Duration::from_secs(5);
 const KEYS_PER_THREAD: usize = 8 * 1024;
+const KEYS_PER_SHARE: usize = 512;
 
 /// One snapshot of a ledger, with every segment verified. Lookups take constant time.
 #[derive(Clone, Debug)]
@@ -239,14 +241,17 @@ impl Book {
             self.index.find_all(keys, &mut bindings);
             return bindings;
         }
-        let share = keys.len().div_ceil(threads::limit()).max(KEYS_PER_THREAD);
+        // Small shares, since one core may be busy with reading the next keys.
+        let shares =
+            Mutex::new(keys.chunks(KEYS_PER_SHARE).zip(bindings.chunks_mut(KEYS_PER_SHARE)));
+        let next_share = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
+        let work =
+            || iter::from_fn(next_share).for_each(|(keys, found)| self.index.find_all(keys, found));
         thread::scope(|scope| {
-            let mut shares = keys.chunks(share).zip(bindings.chunks_mut(share));
-            let own = shares.next();
-            for (keys, bindings) in shares {
-                threads::spawn(scope, || self.index.find_all(keys, bindings));
+            for _ in 1..keys.len().div_ceil(KEYS_PER_THREAD).min(threads::limit()) {
+                threads::spawn(scope, work);
             }
-            own.into_iter().for_each(|(keys, bindings)| self.index.find_all(keys, bindings));
+            work();
         });
         bindings
     }

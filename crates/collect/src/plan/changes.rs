@@ -1,10 +1,10 @@
 //! Lists what happens to each key.
 
-use foldhash::HashMap;
 use frostline_system::threads;
 
 use super::assign::Assigned;
 use super::id_table::IdHandle;
+use super::per_key::PerKey;
 use super::placement::{PlacedEntry, PlacedKey, Placement};
 use super::reminted;
 use super::scope::Scope;
@@ -30,9 +30,13 @@ fn is_changed(it: PlacedKey<'_>) -> bool {
 }
 
 pub(super) fn list(placement: &Placement<'_>, scope: &Scope<'_>) -> Result<Changes, CollectError> {
-    let mut listed = Changes { reminted: reminted::find(placement, scope)?, ..Changes::default() };
-    let renamed = placement.affected.gone().filter_map(|it| Some((it.renamed_to?, it.key)));
-    let former_keys: HashMap<_, _> = renamed.collect();
+    let mut former_keys = PerKey::new(placement.affected.len());
+    for gone in placement.affected.gone() {
+        gone.renamed_to.inspect(|position| former_keys.set(*position, Some(gone.key)));
+    }
+    let is_renamed = |position| former_keys.get(position).is_some();
+    let reminted = reminted::find(placement, scope, &is_renamed)?;
+    let mut listed = Changes { reminted, ..Changes::default() };
     let mut is_listed = Vec::with_capacity(placement.affected.len());
     for it in placement.keys() {
         listed.unchanged += u64::from(!is_changed(it) && !it.is_kept);
@@ -65,7 +69,7 @@ struct Block {
 /// `former_keys` has, by position, the key that each renamed key had.
 fn list_block<'p>(
     entries: impl Iterator<Item = PlacedEntry<'p>>,
-    former_keys: &HashMap<usize, &str>,
+    former_keys: &PerKey<Option<&str>>,
     placement: &Placement<'_>,
 ) -> Result<Block, CollectError> {
     let (ids, mut id) = (placement.ids, String::new());
@@ -74,7 +78,7 @@ fn list_block<'p>(
     for entry in entries {
         let founder = founder(entry);
         for it in entry.keys() {
-            let former_key = former_keys.get(&it.position);
+            let former_key = former_keys.get(it.position);
             let change = match it.stored {
                 None if former_key.is_some() => Some(KeyChange::Renamed),
                 None if founder == Some(it.position) => Some(KeyChange::New),
@@ -85,9 +89,8 @@ fn list_block<'p>(
             if let Some(change) = change {
                 ids.spell_into(it.id(), &mut id)?;
                 let former_id = spell_other(it.moved_from().map(|stored| stored.id))?;
-                let former = former_key
-                    .filter(|_| change == KeyChange::Renamed)
-                    .map_or(&*former_id, |key| key);
+                let former =
+                    former_key.filter(|_| change == KeyChange::Renamed).unwrap_or(&former_id);
                 listed.changes.push(change, it.key, &id, former)?;
             }
             if let Assigned::Minted(minted, cause) = it.assigned {

@@ -36,10 +36,11 @@ impl Features {
 
     pub(super) fn of(
         content: LazyContent<'_>,
+        reader: &mut ContentReader,
         key_properties: &[&str],
     ) -> Result<Self, StoreError> {
         let mut features = Self::default();
-        features.set(content, &mut ContentReader::default(), key_properties)?;
+        features.set(content, reader, key_properties)?;
         Ok(features)
     }
 

@@ -1,8 +1,8 @@
 //! Finds content that has come back under a new key and a new id: the usual sign of a key that
 //! changed by accident, or was renamed without the ledger being told.
 
-use foldhash::{HashMap, HashSet};
-use frostline_store::{IdKind, Node};
+use foldhash::HashMap;
+use frostline_store::{ContentReader, IdKind, Node};
 
 use super::affected::GoneKey;
 use super::features::{Features, hash};
@@ -15,12 +15,14 @@ use crate::report::Remint;
 /// How many keys of a new workspace are looked for in the others.
 const PROBES: usize = 32;
 
+/// `is_renamed` tells, by position, the keys that took an old key's place and id.
 pub(super) fn find(
     placement: &Placement<'_>,
     scope: &Scope<'_>,
+    is_renamed: &dyn Fn(usize) -> bool,
 ) -> Result<Vec<Remint>, CollectError> {
-    let mut found = find_vanished(placement)?;
-    found.extend(find_copied_workspaces(placement, scope)?);
+    let mut found = find_vanished(placement, is_renamed)?;
+    found.extend(find_copied_workspaces(placement, scope, is_renamed)?);
     found.sort_by_key(|(position, ..)| *position);
     found.dedup_by_key(|(position, ..)| *position);
     let mut reminted = Vec::new();
@@ -37,11 +39,14 @@ pub(super) fn find(
 /// The position of a new key, and the key and the entry that had its content.
 type Match = (usize, String, Node);
 
-fn find_vanished(placement: &Placement<'_>) -> Result<Vec<Match>, CollectError> {
+fn find_vanished(
+    placement: &Placement<'_>,
+    is_renamed: &dyn Fn(usize) -> bool,
+) -> Result<Vec<Match>, CollectError> {
     let affected = &placement.affected;
-    let renamed: HashSet<_> = affected.gone().filter_map(|it| it.renamed_to).collect();
-    let is_new = |it: &PlacedKey<'_>| it.stored.is_none() && !renamed.contains(&it.position);
-    if affected.gone().count() == renamed.len() || !placement.keys().any(|it| is_new(&it)) {
+    let is_new = |it: &PlacedKey<'_>| it.stored.is_none() && !is_renamed(it.position);
+    if affected.gone().all(|it| it.renamed_to.is_some()) || !placement.keys().any(|it| is_new(&it))
+    {
         return Ok(Vec::new());
     }
     let mut vanished = HashMap::<_, Vec<_>>::default();
@@ -52,9 +57,10 @@ fn find_vanished(placement: &Placement<'_>) -> Result<Vec<Match>, CollectError> 
     }
     vanished.values_mut().for_each(|gone| gone.reverse());
 
-    let (mut found, mut rows) = (Vec::new(), HashMap::default());
+    let (mut found, mut rows, mut reader) =
+        (Vec::new(), HashMap::default(), ContentReader::default());
     for new in placement.keys().filter(is_new) {
-        let Some(summary) = summary_of(new, placement)? else { continue };
+        let Some(summary) = summary_of(new, placement, &mut reader)? else { continue };
         match (vanished.get_mut(&summary), new.note.kind()) {
             (Some(gone), Kind::Row) if gone.len() == 1 => {
                 _ = rows.insert(summary, (new, gone[0], 0))
@@ -68,7 +74,8 @@ fn find_vanished(placement: &Placement<'_>) -> Result<Vec<Match>, CollectError> 
     // Rows often have the same values, so they count only with content that no other row has.
     if !rows.is_empty() {
         for row in placement.keys().filter(|it| it.note.kind() == Kind::Row) {
-            if let Some((.., count)) = summary_of(row, placement)?.and_then(|it| rows.get_mut(&it))
+            if let Some((.., count)) =
+                summary_of(row, placement, &mut reader)?.and_then(|it| rows.get_mut(&it))
             {
                 *count += 1;
             }
@@ -83,6 +90,7 @@ fn find_vanished(placement: &Placement<'_>) -> Result<Vec<Match>, CollectError> 
 fn find_copied_workspaces(
     placement: &Placement<'_>,
     scope: &Scope<'_>,
+    is_renamed: &dyn Fn(usize) -> bool,
 ) -> Result<Vec<Match>, CollectError> {
     let (base, mut found) = (placement.base, Vec::new());
     let original = |new: PlacedKey<'_>, workspace: &str| -> Result<_, CollectError> {
@@ -103,7 +111,7 @@ fn find_copied_workspaces(
                 equal += usize::from(original(*probe, absent)?.is_some());
             }
             if equal * 2 > probes.len() {
-                for new in keys.clone() {
+                for new in keys.clone().filter(|it| !is_renamed(it.position)) {
                     found.extend(original(new, absent)?);
                 }
             }
@@ -114,10 +122,14 @@ fn find_copied_workspaces(
 
 /// A hash of what would stay the same if the key were renamed: an output's content, a row's apart
 /// from its key columns, or a run's with its outputs. `None` for a row that has only its key.
-fn summary_of(it: PlacedKey<'_>, placement: &Placement<'_>) -> Result<Option<u64>, CollectError> {
+fn summary_of(
+    it: PlacedKey<'_>,
+    placement: &Placement<'_>,
+    reader: &mut ContentReader,
+) -> Result<Option<u64>, CollectError> {
     if it.note.kind() == Kind::Row {
         let columns = key_properties(it.content.shape().family(), placement);
-        return Ok(summary_of_row(&Features::of(it.content, &columns)?));
+        return Ok(summary_of_row(&Features::of(it.content, reader, &columns)?));
     }
     let of_output = |key: &str| Ok(placement.find(key).map(|output| hash(output.content.digest())));
     with_outputs(hash(it.content.digest()), it.key, it.note, of_output).map(Some)

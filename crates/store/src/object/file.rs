@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, TryLockError};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Read, Seek, Write};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -140,7 +140,7 @@ impl ObjectStore for FileStore {
     }
 
     fn read(&self, name: &ObjectName, range: Range<u64>) -> Result<Bytes, ObjectError> {
-        self.with_object(name, |mut file| {
+        self.with_object(name, |file| {
             let length = range.end.saturating_sub(range.start);
             if length >= MAP_FROM_BYTES {
                 if file.metadata()?.len() < range.end {
@@ -151,8 +151,7 @@ impl ObjectStore for FileStore {
                 }
             }
             let mut bytes = vec![0; length as usize];
-            file.seek(SeekFrom::Start(range.start))?;
-            file.read_exact(&mut bytes)?;
+            os::read_exact_at(&file, &mut bytes, range.start)?;
             Ok(bytes.into())
         })
     }

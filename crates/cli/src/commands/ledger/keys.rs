@@ -2,11 +2,12 @@
 
 use std::io::{self, BufRead, IsTerminal, Read, Write};
 use std::ops::Range;
-use std::sync::mpsc::sync_channel;
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::thread;
 
 use frostline::ledger::{Book, CompactId};
 use frostline::sources::MAX_LINE_BYTES;
+use frostline_system::threads;
 
 use crate::error::{CommandError, CommandResult, Context};
 use crate::ui;
@@ -154,14 +155,24 @@ fn decode(lines: &Keys, first_line: u64) -> CommandResult<Keys> {
 }
 
 pub(super) fn print_ids(book: &Book, ids: impl IntoIterator<Item = CompactId>) -> CommandResult {
-    let mut text = String::new();
-    for id in ids {
-        book.space(id.family).push_id(id.number, &mut text);
-        text.push('\n');
-        if text.len() >= OUTPUT_BYTES {
-            ui::Stdout.write_all(text.as_bytes())?;
-            text.clear();
+    let mut ids = ids.into_iter();
+    let blocks = std::iter::from_fn(|| {
+        let mut text = String::with_capacity(2 * OUTPUT_BYTES);
+        while text.len() < OUTPUT_BYTES
+            && let Some(id) = ids.next()
+        {
+            book.space(id.family).push_id(id.number, &mut text);
+            text.push('\n');
         }
-    }
-    Ok(ui::Stdout.write_all(text.as_bytes())?)
+        (!text.is_empty()).then_some(text)
+    });
+    // Writing the ids takes as long as spelling them.
+    Ok(thread::scope(|scope| {
+        let (sender, writer) = threads::pipe_to(scope, 2, |blocks: Receiver<String>| {
+            blocks.iter().try_for_each(|text| ui::Stdout.write_all(text.as_bytes()))
+        });
+        // The writer stops listening only after an error, which it returns.
+        _ = blocks.into_iter().try_for_each(move |text| sender.send(text));
+        writer.join()
+    })?)
 }

@@ -92,9 +92,10 @@ impl Search<'_> {
         if old.split('|').count() != new.split('|').count() {
             return Ok(false);
         }
+        let mut reader = ContentReader::default();
         for (column, _) in old.split('|').zip(new.split('|')).filter(|(old, new)| old != new) {
             for row in rows() {
-                if value_of(row, column)?.is_some() {
+                if value_of(row, column, &mut reader)?.is_some() {
                     return Ok(false);
                 }
             }
@@ -108,30 +109,42 @@ impl Search<'_> {
 
     /// The old key of each row of the sources that had one.
     fn matched(&self, recorded: &[String]) -> Result<Vec<Pair>, CollectError> {
-        let mut pairs = Vec::new();
+        let (mut pairs, mut reader) = (Vec::new(), ContentReader::default());
         for table in &self.family.tables {
             if recorded.contains(&table.record) {
                 let bound = self.rows(table).filter(|row| self.book.binding(row.key).is_some());
                 pairs.extend(bound.map(|row| (row.key.to_owned(), row.key.to_owned())));
                 continue;
             }
-            let (stored, mut in_ledger) = (self.stored_rows(table)?, OldKeys::default());
-            for key in self.ledger_keys().filter(|_| !recorded.is_empty()) {
-                if stored.is_empty() || stored.blank.contains(key) || !self.store_knows(key)? {
-                    in_ledger.insert(self.values_of(key).split('|'), key);
-                }
-            }
+            let (stored, mut in_ledger) = (self.stored_rows(table)?, None);
             for row in self.rows(table) {
                 let mut old = stored.find(self.values_of(row.key), row)?;
                 for columns in recorded {
-                    if let (None, Some(values)) = (old, self.old_values(table, row, columns)?) {
+                    if old.is_none()
+                        && let Some(values) = self.old_values(table, row, columns, &mut reader)?
+                    {
+                        let in_ledger = match &mut in_ledger {
+                            Some(keys) => keys,
+                            unmade => unmade.insert(self.keys_left_to_ledger(&stored)?),
+                        };
                         old = in_ledger.find(values.iter().map(String::as_str), row.key)?;
                     }
                 }
-                pairs.extend(old.map(|old| (old.to_owned(), row.key.to_owned())));
+                pairs.extend(old.map(|old| (old, row.key.to_owned())));
             }
         }
         Ok(pairs)
+    }
+
+    /// The ledger's keys by their own values, but for those of which the store says whose they are.
+    fn keys_left_to_ledger(&self, stored: &StoredRows) -> Result<OldKeys, StoreError> {
+        let mut keys = OldKeys::default();
+        for key in self.ledger_keys() {
+            if stored.is_empty() || stored.blank.contains(key) || !self.store_knows(key)? {
+                keys.insert(self.values_of(key).split('|'), key);
+            }
+        }
+        Ok(keys)
     }
 
     /// The store's rows by their values in the key columns of `table`; none if they lack one of those.
@@ -180,10 +193,11 @@ impl Search<'_> {
         table: &KeyedTable<'_>,
         row: SourceEntry<'_>,
         columns: &str,
+        reader: &mut ContentReader,
     ) -> Result<Option<Vec<String>>, StoreError> {
         let value = |column| match position_in(&table.record, column) {
             Some(at) => Ok(self.values_of(row.key).split('|').nth(at).map(Into::into)),
-            None => Ok(value_of(row, column)?.map(|value| escaped(&value))),
+            None => Ok(value_of(row, column, reader)?.map(|value| escaped(&value))),
         };
         columns.split('|').map(value).collect()
     }
@@ -241,7 +255,7 @@ impl StoredRows {
     }
 
     /// The old key of `row`, whose new key has these `values`.
-    fn find(&self, values: &str, row: SourceEntry<'_>) -> Result<Option<&str>, CollectError> {
+    fn find(&self, values: &str, row: SourceEntry<'_>) -> Result<Option<String>, CollectError> {
         let values =
             values.split('|').enumerate().filter(|(at, _)| !self.label_columns.contains(at));
         self.keys.find(values.map(|it| it.1).chain(self.labels(row.content.shape())), row.key)
@@ -249,9 +263,10 @@ impl StoredRows {
 }
 
 /// Old keys by some values of their rows. A column that was no key was read as a number or a date,
-/// and has lost its spelling, so values are compared without that.
+/// and has lost its spelling, so values are compared without that. Of keys with equal values, the first
+/// two are kept.
 #[derive(Default)]
-struct OldKeys(HashMap<String, Vec<String>>);
+struct OldKeys(HashMap<String, (String, Option<String>)>);
 
 impl OldKeys {
     fn form<'v>(values: impl Iterator<Item = &'v str>) -> String {
@@ -264,7 +279,9 @@ impl OldKeys {
     }
 
     fn insert<'v>(&mut self, values: impl Iterator<Item = &'v str>, key: &str) {
-        self.0.entry(Self::form(values)).or_default().push(key.into());
+        let known = self.0.entry(Self::form(values));
+        let known = known.and_modify(|(_, second)| _ = second.get_or_insert_with(|| key.into()));
+        known.or_insert_with(|| (key.into(), None));
     }
 
     /// The one old key with these values. Several are an error about the row with the key `new`.
@@ -272,11 +289,11 @@ impl OldKeys {
         &self,
         values: impl Iterator<Item = &'v str>,
         new: &str,
-    ) -> Result<Option<&str>, CollectError> {
-        match self.0.get(&Self::form(values)).map_or(&[][..], Vec::as_slice) {
-            [] => Ok(None),
-            [old] => Ok(Some(old)),
-            [first, second, ..] => Err(CollectError::AmbiguousRekey {
+    ) -> Result<Option<String>, CollectError> {
+        match self.0.get(&Self::form(values)) {
+            None => Ok(None),
+            Some((old, None)) => Ok(Some(old.clone())),
+            Some((first, Some(second))) => Err(CollectError::AmbiguousRekey {
                 new: new.into(),
                 old: [first.clone(), second.clone()],
             }),
@@ -290,7 +307,11 @@ fn position_in(record: &str, column: &str) -> Option<usize> {
 }
 
 /// What `row` has in a column that is named as in the ledger's record.
-fn value_of(row: SourceEntry<'_>, column: &str) -> Result<Option<String>, StoreError> {
+fn value_of(
+    row: SourceEntry<'_>,
+    column: &str,
+    reader: &mut ContentReader,
+) -> Result<Option<String>, StoreError> {
     let Some(column) = unescape(column) else { return Ok(None) };
-    Ok(spell_value(ContentReader::default().read(row.content)?.properties().get(&column)))
+    Ok(spell_value(reader.read(row.content)?.properties().get(&column)))
 }

@@ -192,7 +192,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn now(&self, position: usize) -> Result<Features, StoreError> {
-        let mut features = Features::of(self.affected.key(position).content, &self.key_properties)?;
+        let (content, mut reader) = (self.affected.key(position).content, ContentReader::default());
+        let mut features = Features::of(content, &mut reader, &self.key_properties)?;
         features.pool(&self.renamed);
         Ok(features)
     }

@@ -3,11 +3,11 @@
 use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use foldhash::HashSet;
 use frostline_store::{Generation, IdKind, Node, StoreError};
 
 use crate::note::{Note, run_key};
 use crate::plan::affected::{Affected, AffectedKey};
+use crate::plan::per_key::PerKey;
 
 /// The keys among which content could move: a workspace's rows or runs of one family, or its
 /// outputs of one family and role.
@@ -89,7 +89,7 @@ impl<'a> Revisions<'a> {
                 all.entry(Peers::of(it)).or_default().revised.push(former);
             }
         }
-        let (mut renamed, mut gone) = (HashSet::default(), Vec::new());
+        let (mut is_renamed, mut gone) = (PerKey::<bool>::new(affected.len()), Vec::new());
         for it in affected.gone().filter(|it| base.id_kind(it.node) == IdKind::Ledger) {
             let former =
                 FormerEntry { key: it.key, note: it.note, node: it.node, successor: it.renamed_to };
@@ -98,9 +98,10 @@ impl<'a> Revisions<'a> {
                 continue;
             };
             let now = affected.key(position);
-            if renamed.insert(position) && base.entry_digest(it.node)? != now.content.digest() {
+            if !is_renamed.get(position) && base.entry_digest(it.node)? != now.content.digest() {
                 all.entry(Peers::of(now)).or_default().revised.push(former);
             }
+            is_renamed.set(position, true);
         }
         if all.is_empty() {
             return Ok(all);
@@ -112,7 +113,7 @@ impl<'a> Revisions<'a> {
             all.entry(peers).and_modify(|revisions| revisions.gone.push(former));
         }
         for (position, it) in affected.keys().enumerate() {
-            if it.stored.is_none() && !renamed.contains(&position) {
+            if it.stored.is_none() && !is_renamed.get(position) {
                 all.entry(Peers::of(it)).and_modify(|revisions| revisions.new.push(position));
             }
         }
