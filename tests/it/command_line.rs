@@ -46,6 +46,7 @@ fn a_closed_pipe_ends_quietly() {
     let others = [
         "completions bash",
         "ledger dump store.ids.sqlite",
+        "ledger lookup store.ids.sqlite oxides:compare",
         "collect later.jsonl --into store --json",
         "capsule view paper.arrow -o /dev/stdout",
     ];

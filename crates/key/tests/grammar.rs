@@ -69,6 +69,12 @@ proptest! {
     }
 
     #[test]
+    fn a_link_id_has_one_spelling(parts in "(a|:|:|\\||%|%3A|%3a){2,9}") {
+        let text = format!("link:{parts}");
+        prop_assert!(LinkId::parse(&text).is_none_or(|id| id.to_string() == text));
+    }
+
+    #[test]
     fn a_digest_parses_back(bytes: [u8; 32]) {
         let expected: String = bytes.iter().map(|byte| format!("{byte:02x}")).collect();
         prop_assert_eq!(&Digest(bytes).to_string(), &expected);

@@ -6,8 +6,8 @@ use std::io::Cursor;
 use arrow_ipc::reader::{FileReader, StreamReader};
 use arrow_ipc::writer::FileWriter;
 use frostline_capsule::{
-    Capsule, CapsuleError, CapsuleFormat, Context, RowList, Rows, Section, freeze, freeze_over,
-    freeze_to,
+    Capsule, CapsuleError, CapsuleFormat, Context, RowList, Rows, Run, Section, freeze,
+    freeze_over, freeze_to,
 };
 
 use crate::fixture::{Chain, bytes_of, context, open};
@@ -22,6 +22,26 @@ fn rows_and_context_come_back_across_many_runs() {
     let runs: Vec<_> = runs.map(Result::unwrap).collect();
     assert_eq!(runs.len(), 12);
     assert!(runs.iter().flat_map(|run| run.rows()).eq(chain.rows()));
+}
+
+#[test]
+fn runs_that_are_read_on_all_cores_arrive_in_order() {
+    let chain = Chain::new(20_000);
+    let (capsule, mut ids) = (open(bytes_of(chain.rows())).unwrap(), Vec::new());
+    let ids_of =
+        |run: Run| Ok::<Vec<_>, CapsuleError>(run.rows().map(|row| row.id.to_owned()).collect());
+    for section in Section::ALL {
+        capsule.map_runs(section, ids_of, |more| ids.extend(more)).unwrap();
+    }
+    assert!(ids.iter().eq(chain.rows().iter().map(|row| row.id)));
+}
+
+#[test]
+fn a_capsule_that_is_frozen_again_has_the_same_bytes() {
+    let bytes = bytes_of(Chain::new(5_000).rows());
+    let (capsule, mut copy) = (open(bytes.clone()).unwrap(), Cursor::new(Vec::new()));
+    freeze(&capsule, capsule.context(), u64::MAX, &mut copy).unwrap();
+    assert!(copy.into_inner() == bytes);
 }
 
 #[test]
