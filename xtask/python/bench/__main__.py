@@ -16,6 +16,7 @@ GROUPS = {
     "sources": sources.run,
     "python": binding.run,
     "scale": scale.run,
+    "largest": scale.fiftyfold,
     "remote": remote.run,
     "web": web.run,
 }

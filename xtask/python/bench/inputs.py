@@ -1,6 +1,7 @@
 """Inputs made from a seed, written to the current folder."""
 
 import json
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,8 @@ import pyarrow.parquet as pq
 # The first papers link only to each other, so their slice is the same in a graph of any size.
 ISLAND = 241
 VOCABULARY = 30_000
+# An Arrow column holds at most 2 GiB of text.
+PART_ROWS = 5_000_000
 
 
 def join(*parts: object) -> pa.Array:
@@ -50,11 +53,22 @@ def keys(seed: int, count: int) -> None:
     Path("shuffled.txt").write_text("".join(lines[at] for at in random.permutation(count)))
 
 
-def write_graph(name: str, label: str, entries: pa.Table, links: pa.Table, link_type: str) -> None:
+def write_parts(path: str, parts: Iterable[pa.Table]) -> None:
+    parts = iter(parts)
+    first = next(parts)
+    with pq.ParquetWriter(path, first.schema) as writer:
+        writer.write_table(first)
+        for part in parts:
+            writer.write_table(part)
+
+
+def write_graph(
+    name: str, label: str, entries: Iterable[pa.Table], links: Iterable[pa.Table], link_type: str
+) -> None:
     Path(name).mkdir()
-    pq.write_table(entries, f"{name}/entries.parquet")
-    pq.write_table(links, f"{name}/links.parquet")
-    key = entries.column_names[0]
+    write_parts(f"{name}/entries.parquet", entries)
+    write_parts(f"{name}/links.parquet", links)
+    key = pq.read_schema(f"{name}/entries.parquet").names[0]
     Path(f"{name}/tables.toml").write_text(
         f'workspace = "{name}"\n'
         f'[[entries]]\nfile = "entries.parquet"\nfamily = "items"\nlabel = "{label}"\n'
@@ -71,17 +85,15 @@ def distinct_links(
     size, drawn = high - low, count + count // 50
     sources = random.integers(0, size, drawn)
     targets = (size * random.random(drawn) ** 3).astype(np.int64)
-    pairs = random.permutation(np.unique((sources * size + targets)[sources != targets]))[:count]
+    pairs = np.sort((sources * size + targets)[sources != targets])
+    # `np.unique` needs several times the memory.
+    pairs = random.permutation(pairs[np.append(True, pairs[1:] != pairs[:-1])])[:count]
     return low + pairs // size, low + pairs % size
 
 
-def papers(name: str, seed: int, count: int) -> dict[str, str]:
-    """A citation graph with five links a paper. Returns values for the queries to ask about."""
-    random = np.random.default_rng(seed)
-    titles = words(random, count, 7, seed)
-    # Neither row order nor key order follows the links.
-    numbers = random.permutation(count)
-    entries = pa.table(
+def paper_rows(random: np.random.Generator, numbers: np.ndarray, titles: pa.Array) -> pa.Table:
+    count = len(numbers)
+    return pa.table(
         {
             "doi": doi(numbers),
             "title": titles,
@@ -90,11 +102,21 @@ def papers(name: str, seed: int, count: int) -> dict[str, str]:
             "venue": join("venue ", digits(random.integers(0, 2000, count))),
         }
     )
+
+
+def papers(name: str, seed: int, count: int) -> dict[str, str]:
+    """A citation graph with five links a paper. Returns values for the queries to ask about."""
+    random = np.random.default_rng(seed)
+    titles = words(random, count, 7, seed)
+    # Neither row order nor key order follows the links.
+    numbers = random.permutation(count)
+    entries = paper_rows(random, numbers, titles)
     sources, targets = distinct_links(random, ISLAND, count, 5 * count - ISLAND + 1)
     island = np.arange(1, ISLAND)
     sources, targets = np.append(sources, (island - 1) // 15), np.append(targets, island)
     links = pa.table({"src": doi(numbers[sources]), "dst": doi(numbers[targets])})
-    write_graph(name, "Paper", entries.take(random.permutation(count)), links, 'type = "CITES"')
+    shuffled = entries.take(random.permutation(count))
+    write_graph(name, "Paper", [shuffled], [links], 'type = "CITES"')
 
     middling = pc.value_counts(pc.split_pattern(titles[:20_000], " ").flatten()).to_pylist()
     middling.sort(key=lambda word: (-word["counts"], word["values"]))
@@ -104,6 +126,26 @@ def papers(name: str, seed: int, count: int) -> dict[str, str]:
         "word": middling[200]["values"],
         "other_word": middling[300]["values"],
     }
+
+
+def papers_in_parts(name: str, seed: int, count: int) -> None:
+    """A graph like that of `papers`, but too large for one table in memory."""
+    random = np.random.default_rng(seed)
+
+    def parts(column: np.ndarray) -> list[np.ndarray]:
+        return np.array_split(column, len(column) // PART_ROWS + 1)
+
+    sources, targets = distinct_links(random, 0, count, 5 * count)
+    numbers = random.permutation(count)
+    entries = (
+        paper_rows(random, part, words(random, len(part), 7, seed))
+        for part in parts(random.permutation(count))
+    )
+    links = (
+        pa.table({"src": doi(numbers[source]), "dst": doi(numbers[target])})
+        for source, target in zip(parts(sources), parts(targets), strict=True)
+    )
+    write_graph(name, "Paper", entries, links, 'type = "CITES"')
 
 
 def provenance(seed: int, entries: int, links: int, closure: int) -> None:
@@ -118,14 +160,15 @@ def provenance(seed: int, entries: int, links: int, closure: int) -> None:
         "type": pa.array(["RELATES_TO", "DERIVED_FROM"]).take(kinds),
     }
     rows = {"pk": numbers, "title": words(random, entries, 3, seed), "e": random.random(entries)}
-    write_graph("provenance", "Artifact", pa.table(rows), pa.table(table), 'type_column = "type"')
+    link_type = 'type_column = "type"'
+    write_graph("provenance", "Artifact", [pa.table(rows)], [pa.table(table)], link_type)
 
 
 def chain_and_hub(count: int) -> None:
     rest, entries = np.arange(1, count), pa.table({"n": np.arange(count)})
     chain, hub = pa.table({"src": rest - 1, "dst": rest}), pa.table({"src": rest, "dst": rest * 0})
-    write_graph("chain", "Step", entries, chain, 'type = "NEXT"')
-    write_graph("hub", "Spoke", entries, hub, 'type = "AT"')
+    write_graph("chain", "Step", [entries], [chain], 'type = "NEXT"')
+    write_graph("hub", "Spoke", [entries], [hub], 'type = "AT"')
 
 
 def text_tables(seed: int, count: int) -> None:

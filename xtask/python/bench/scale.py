@@ -1,4 +1,4 @@
-"""Ten times the size, and the size of a large provenance store."""
+"""Ten and fifty times the size, and the size of a large provenance store."""
 
 from dataclasses import replace
 from functools import partial
@@ -39,6 +39,19 @@ def tenfold(bench: Bench) -> None:
     report("the same in the larger graph", large, f"{ratio:.2f} times")
     add_jobs(bench, "large.store", collects[1], f"large:items:{asked['root']}", 0.03)
     bench.remove("small*", "large*")
+
+
+def fiftyfold(bench: Bench) -> None:
+    count = 50 * bench.rows
+    bench.call("inputs.papers_in_parts", "papers", bench.seed, count)
+    bench.remove()
+    timing = bench.collect("papers/tables.toml", "store")
+    met = verdict(timing.megabytes <= 14_000, "14 GB")
+    report(f"collect {count:,} entries, {5 * count:,} links", timing, met)
+    query = "MATCH (:Paper)-[:CITES]->(:Paper) RETURN count(*)"
+    timing = bench.frostline("query", query, "--store", "store", "--format", "csv")
+    agree("the links", (bench.folder / "out").read_text().split()[-1], str(5 * count))
+    report("count its links", timing)
 
 
 def provenance(bench: Bench) -> None:
