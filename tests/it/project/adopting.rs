@@ -147,13 +147,14 @@ fn init_takes_patterns_and_can_be_repeated() {
 }
 
 #[test]
-fn a_version_that_was_retained_with_no_key_gives_its_name_back_as_the_hint_says() {
+fn a_version_that_was_retained_with_no_key_is_said_to_keep_its_name() {
     let sandbox = Sandbox::new();
     sandbox.write("a.jsonl", r#"{"workspace":"lab","job":"a"}"#);
     sandbox.run("init").ok();
     let unsigned = sandbox.run("collect --retain v1").ok();
-    assert!(unsigned.stderr.contains("`frostline version release v1`"), "{unsigned}");
-    for command in ["key new", "version release v1", "collect --retain v1 --strict"] {
-        sandbox.run(command).ok();
-    }
+    assert!(unsigned.stderr.contains("under another name"), "{unsigned}");
+    sandbox.run("key new").ok();
+    let again = sandbox.run("collect --retain v1");
+    assert!(again.stderr.contains("can never mean"), "{again}");
+    sandbox.run("collect --retain v2 --strict").ok();
 }

@@ -20,8 +20,8 @@ use crate::{
 /// What `frostline.toml` is to say. Paths are relative to the working directory, as everywhere.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct InitRequest {
-    /// The sources to list, or patterns for them. With none, the folder's `tables.toml`, or its only `.jsonl` file. Tables
-    /// that have no manifest get a draft of one.
+    /// The sources to list, or patterns for them. With none, the folder's `tables.toml`, or its only
+    /// `.jsonl` file. Tables that have no manifest get a draft of one.
     pub sources: Vec<PathBuf>,
     /// The workspace of those that have no stable name of their own.
     pub workspace: Option<String>,

@@ -162,8 +162,7 @@ fn unstable(report: &Report, ledger: Option<&Location>, args: &Args) {
             .filter(|_| cause == Instability::NoSigningKey && !report.dry_run)
         {
             ui::hint(format_args!(
-                "The Version {name:?} keeps the unstable ids. To use its name again, run `frostline version release {}` first.",
-                quote(name)
+                "The Version {name:?} keeps the unstable ids for good, so retain that collect under another name."
             ));
         }
     }
