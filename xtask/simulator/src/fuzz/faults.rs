@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use frostline::segment::{Append, Position, SegmentStore, StoreError, Visitor};
 use frostline::store::{Bytes, HeadTag, ObjectError, ObjectName, ObjectStore, Pin, Swap};
+use frostline_system::threads;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Place {
@@ -81,8 +82,9 @@ impl Gate {
     /// `write` is told whether it may do the whole of its work.
     fn write<T>(&self, place: Place, write: impl FnOnce(bool) -> T) -> io::Result<T> {
         let mut state = self.state();
-        // A collect stores objects while its ledger commits. A replay needs one order of the two.
-        if place == Place::Store && state.pause.is_some() {
+        // A collect stores objects while its ledger commits. A replay needs one order of the two,
+        // which a single thread has anyway.
+        if place == Place::Store && state.pause.is_some() && threads::limit() > 1 {
             let waited =
                 self.0.1.wait_timeout_while(state, Duration::from_secs(5), |it| it.is_in_turn);
             state = waited.unwrap_or_else(PoisonError::into_inner).0;
