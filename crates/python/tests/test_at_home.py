@@ -90,14 +90,22 @@ def test_progress_names_each_stage(project):
     assert [stage for stage in dict.fromkeys(seen) if stage in stages] == stages
 
 
-def test_ctrl_c_ends_a_query_while_other_threads_run(lab):
+@pytest.fixture
+def ctrl_c():
+    """A shell starts its background jobs with Ctrl-C ignored, and Python then leaves it so."""
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, inherited)
+
+
+def test_ctrl_c_ends_a_query_while_other_threads_run(lab, ctrl_c):
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     with pytest.raises(KeyboardInterrupt):
         lab.query(ENDLESS)
     assert lab.query("RETURN 1 AS one").to_pylist() == [{"one": 1}]
 
 
-def test_ctrl_c_in_a_collect_changes_nothing(lab):
+def test_ctrl_c_in_a_collect_changes_nothing(lab, ctrl_c):
     before = Path("store.ids.sqlite").read_bytes(), lab.status()["digest"]
     os.mkfifo("jobs")
 
