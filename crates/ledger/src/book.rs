@@ -7,8 +7,8 @@ use std::{iter, thread};
 
 use frostline_key::{Digest, Id, Space};
 use frostline_segment::{
-    Chain, Checkpoint, Fingerprint, IndexPlace, Indexable, Problem, Segment, SegmentStore,
-    StoreError, retry,
+    Chain, Checkpoint, Fingerprint, IndexPlace, Indexable, Overtaken, Problem, Segment,
+    SegmentStore, StoreError, retry,
 };
 use frostline_system::threads;
 
@@ -17,7 +17,7 @@ use crate::{
     Binding, BindingChange, CompactId, Family, LedgerError, TrustedSigner, Witness, private_index,
 };
 
-/// On a cluster, a read that a writer on another node overtakes must be made again.
+/// How long a reader that has no options waits for a store that is unavailable.
 const READ_PATIENCE: Duration = Duration::from_secs(5);
 const KEYS_PER_THREAD: usize = 8 * 1024;
 const KEYS_PER_SHARE: usize = 512;
@@ -86,10 +86,13 @@ impl Book {
     ) -> Result<(), LedgerError> {
         let (mark, known) = (self.index.mark(), self.chain.last_number());
         let place = store.indexable().filter(|_| !self.exists()).and_then(Indexable::index_place);
-        let verified = match place {
-            Some(place) => self.read_with_index(store, &place),
-            None => self.chain.catch_up(store, &mut self.index),
-        };
+        let verified = Overtaken::read_past(|| {
+            let verified = match &place {
+                Some(place) => self.read_with_index(store, place),
+                None => self.chain.catch_up(store, &mut self.index),
+            };
+            verified.inspect_err(|_| self.index.rewind(mark))
+        });
         let verified = verified.map_err(|error| LedgerError::reading(&self.location, error));
         if let Err(error) = verified.and_then(|()| self.check_signers(trusted, known, None)) {
             self.chain.truncate(known);

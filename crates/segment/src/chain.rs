@@ -4,7 +4,8 @@ use frostline_key::Digest;
 
 use crate::checkpoint::running_digest;
 use crate::{
-    Checkpoint, Header, Position, Record, Seal, SegmentStore, Signer, StoreError, Subject, Visitor,
+    Checkpoint, Header, Overtaken, Position, Record, Seal, SegmentStore, Signer, StoreError,
+    Subject, Visitor,
 };
 
 /// A verified segment.
@@ -90,9 +91,10 @@ pub(crate) struct Seals {
 
 impl Seals {
     pub(crate) fn read(store: &mut dyn SegmentStore, from: u64) -> Result<Self, StoreError> {
-        let mut seals = Self::default();
-        store.read(Position::seals_from(from), &mut seals)?;
-        Ok(seals)
+        Overtaken::read_past(|| {
+            let mut seals = Self::default();
+            store.read(Position::seals_from(from), &mut seals).map(|()| seals)
+        })
     }
 }
 

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Duration;
 
-use frostline_segment::{Damage, Problem, StoreError};
+use frostline_segment::{Damage, Overtaken, Problem, StoreError};
 use frostline_system::os::{self, RangeLocks};
 use rusqlite::{Connection, ErrorCode, OpenFlags};
 
@@ -51,7 +51,7 @@ pub(crate) fn malformed(text: impl Into<String>) -> Failure {
 }
 
 pub(crate) fn changed_meanwhile() -> Failure {
-    Failure(StoreError::Unavailable("another machine wrote it while it was being read".into()))
+    Failure(Overtaken.into())
 }
 
 pub(crate) enum Access {

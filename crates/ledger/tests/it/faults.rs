@@ -4,9 +4,10 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use frostline_ledger::{
-    Book, Ledger, LedgerError, MemoryStore, Options, SegmentStore, SigningKey, StoreError,
+    Book, Ledger, LedgerError, MemoryStore, Options, SegmentStore, SigningKey, StoreError, Witness,
+    check_witness_quickly, withdrawn_ids,
 };
-use frostline_segment::{Append, Position, Visitor};
+use frostline_segment::{Append, Overtaken, Position, Visitor, read_checkpoint};
 
 use crate::{assign, open, options, try_assign};
 
@@ -66,6 +67,44 @@ fn an_id_is_given_out_only_if_its_append_is_known_to_have_landed() {
         assert_eq!(assign(&mut ledger, &["next"]), [next]);
         assert_eq!(open(store).book().checkpoint(), ledger.book().checkpoint());
     }
+}
+
+/// Every other read shows all that it should, and then finds that a writer has spoiled it.
+struct Busy {
+    store: MemoryStore,
+    was_overtaken: bool,
+}
+
+impl SegmentStore for Busy {
+    fn location(&self) -> String {
+        "busy".into()
+    }
+
+    fn read(&mut self, from: Position, visitor: &mut dyn Visitor) -> Result<(), StoreError> {
+        self.store.read(from, visitor)?;
+        self.was_overtaken ^= true;
+        if self.was_overtaken { Err(Overtaken.into()) } else { Ok(()) }
+    }
+
+    fn append(&mut self, append: Append<'_>) -> Result<(), StoreError> {
+        self.store.append(append)
+    }
+}
+
+#[test]
+fn every_kind_of_read_is_made_again_when_a_writer_overtakes_it() {
+    let mut busy = Busy { store: MemoryStore::new(), was_overtaken: false };
+    let mut ledger = open(busy.store.clone());
+    assign(&mut ledger, &["first"]);
+    let mut book = Book::read(&mut busy, &[]).unwrap();
+    let witness = Witness::new("a store", book.checkpoint().unwrap());
+    assign(&mut ledger, &["second"]);
+
+    book.refresh(&mut busy, &[]).unwrap();
+    assert_eq!(book.checkpoint(), ledger.book().checkpoint());
+    assert_eq!(read_checkpoint(&mut busy).unwrap(), book.checkpoint());
+    check_witness_quickly(&witness, &mut busy).unwrap();
+    assert!(withdrawn_ids(&mut busy).unwrap().is_empty());
 }
 
 #[test]
