@@ -66,10 +66,16 @@ fn read_and_publish(
         let keys = SourceKeys::new(&sources)?;
         // An attempt that loses the race for the store has still committed its ids.
         let mut written = LedgerReport::default();
+        // Repeated links are rare, so they are looked for only once the store has refused one.
+        let mut links_may_repeat = false;
         loop {
-            let attempt = Attempt { snapshot: &snapshot, keys: &keys, scratch, options };
+            let attempt =
+                Attempt { snapshot: &snapshot, keys: &keys, links_may_repeat, scratch, options };
             match attempt.run(ledger.as_mut(), &mut links, &mut written) {
                 Err(CollectError::ParallelLinks { .. }) if links.drop_repeats(scratch)? => {}
+                Err(CollectError::Store(StoreError::DuplicateLink { .. })) if !links_may_repeat => {
+                    links_may_repeat = true;
+                }
                 Err(CollectError::Store(StoreError::Conflict { .. })) => {
                     options.enter(Stage::Planning);
                     snapshot = Snapshot::read(store)?;
@@ -85,6 +91,7 @@ fn read_and_publish(
 struct Attempt<'a> {
     snapshot: &'a Snapshot<'a>,
     keys: &'a SourceKeys<'a>,
+    links_may_repeat: bool,
     scratch: &'a Scratch,
     options: &'a Options,
 }
@@ -224,6 +231,7 @@ impl Attempt<'_> {
             base,
             state,
             numbering: &numbering,
+            links_may_repeat: self.links_may_repeat,
             scratch: self.scratch,
             options,
         };

@@ -44,6 +44,14 @@ pub enum CollectError {
     )]
     ParallelLinks { link_type: String, ends: [String; 2], rows: [RowPlace; 2] },
 
+    /// `ends` has the keys that each link goes from and to.
+    #[error(
+        "the {link_type:?} links from {:?} to {:?} and from {:?} to {:?} have different properties, \
+         but are one link, since their ends have the same ids",
+        ends[0][0], ends[0][1], ends[1][0], ends[1][1]
+    )]
+    ConflictingLinks { link_type: String, ends: Box<[[String; 2]; 2]> },
+
     #[error(
         "a table of {workspace:?} now spells the column {before:?} as {now:?}, which would revise \
          every row; in its manifest, set `rename = {{ {now:?} = {before:?} }}` to keep the property's \

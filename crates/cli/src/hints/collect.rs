@@ -26,6 +26,10 @@ pub(super) fn hint(error: &CollectError) -> Option<String> {
             "In that [[links]] table, set key = [\"COLUMN\"] to the columns that tell such links \
              apart, or key = \"content\"."
         }
+        CollectError::ConflictingLinks { .. } => {
+            "Give both the same properties; or keep both, with key = \"content\" in their [[links]] \
+             tables; or part the keys that share an id, with `frostline ledger split KEY`."
+        }
         CollectError::MixedWorkspace { .. } => "Give the tables a workspace of their own.",
         CollectError::TooManyDropped { dropped, had, .. } if dropped == had => {
             return Some(format!(

@@ -20,6 +20,9 @@ pub(super) fn hint(error: &StoreError) -> Option<String> {
             1..=10 => format!("The store retains: {}.", ui::printable(&retained.join(", "))),
             _ => "`frostline version list` shows the names.".into(),
         },
+        StoreError::DuplicateLink { .. } => {
+            "Two sources give it. Keep it in one, or tell the two apart with `key` in a [[links]] table.".into()
+        }
         StoreError::Spill(_) => super::OTHER_SCRATCH.into(),
         StoreError::NameTaken { .. } => "Choose another name.".into(),
         _ => return None,

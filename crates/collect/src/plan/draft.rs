@@ -25,6 +25,7 @@ pub(super) struct Extras<'a> {
     pub(super) state: State,
     /// A rebuild may go back to an earlier spelling of a column.
     pub(super) is_rebuilding: bool,
+    pub(super) links_may_repeat: bool,
     pub(super) scratch: &'a Scratch,
     pub(super) options: &'a Options,
 }
@@ -32,7 +33,7 @@ pub(super) struct Extras<'a> {
 pub(super) fn build<'l>(
     placement: &Placement<'_>,
     links: impl FnOnce() -> Result<&'l LinksByManifest, CollectError>,
-    Extras { scope, ontologies, mut state, is_rebuilding, scratch, options }: Extras<'_>,
+    Extras { scope, ontologies, mut state, is_rebuilding, links_may_repeat, scratch, options }: Extras<'_>,
 ) -> Result<NextGeneration, CollectError> {
     let (base, sources) = (placement.base, placement.affected.source_keys.sources);
     let mut writer =
@@ -42,7 +43,7 @@ pub(super) fn build<'l>(
     let (places, job_links) = (places?, job_links?);
     let links = links()?;
     let manifests = sources.tables.iter().zip(links.iter().map(Vec::as_slice)).collect();
-    let table_links = TableLinks::plan(placement, manifests, scope, &mut state)?;
+    let table_links = TableLinks::plan(placement, manifests, scope, &mut state, links_may_repeat)?;
     table_links.write(&mut writer, &places)?;
     job_links.write(&mut writer)?;
 

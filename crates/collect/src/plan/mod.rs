@@ -70,6 +70,8 @@ pub(crate) struct Inputs<'a> {
     pub(crate) base: &'a Generation,
     pub(crate) state: State,
     pub(crate) numbering: &'a Numbering,
+    /// Whether a new link may repeat one of a manifest that is not at hand.
+    pub(crate) links_may_repeat: bool,
     pub(crate) scratch: &'a Scratch,
     pub(crate) options: &'a Options,
 }
@@ -99,7 +101,7 @@ pub(crate) fn make<'a>(
     bindings: &mut Bindings,
     links: impl FnOnce() -> Result<&'a LinksByManifest, CollectError>,
 ) -> Result<Plan, CollectError> {
-    let Inputs { keys, base, mut state, numbering, scratch, options } = inputs;
+    let Inputs { keys, base, mut state, numbering, links_may_repeat, scratch, options } = inputs;
     let mut scope = Scope::new(keys, &mut state, options)?;
     let mut ids = IdTable::new(base);
     let mut ledger = LedgerView::new(mode, numbering, &mut ids);
@@ -133,6 +135,7 @@ pub(crate) fn make<'a>(
         ontologies: rules.documents(),
         state,
         is_rebuilding,
+        links_may_repeat,
         scratch,
         options,
     };

@@ -24,7 +24,7 @@ use clap::ValueEnum;
 use self::backends::Backend;
 use self::citing::Lab;
 use self::sources::Variety;
-use self::world::World;
+use self::world::{DeadEnd, World};
 use crate::random::Random;
 use crate::tally::Tally;
 use crate::{Length, without_panic};
@@ -112,7 +112,15 @@ impl Case {
                 };
                 let mut world = World::new(self.backend, variety, describe, tally)?;
                 world.start_ledger()?;
-                take(steps, random.bits(), |random| world.step(random))
+                let outcome = take(steps, random.bits(), |random| world.step(random));
+                drop(world);
+                match outcome {
+                    Err(end) if end.is::<DeadEnd>() => {
+                        tally.add("campaigns that ended at two weights for one link", 1);
+                        Ok(())
+                    }
+                    outcome => outcome,
+                }
             }
             Campaign::Citing => {
                 let scratch = tempfile::tempdir()?;

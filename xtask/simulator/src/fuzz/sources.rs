@@ -207,6 +207,16 @@ impl Sources {
         contents
     }
 
+    /// Whether the links of two rows differ only in their weights, where equal things share an id.
+    pub(super) fn links_conflict(&self, one: &str, other: &str) -> bool {
+        let contents = self.contents();
+        let link_of = |wanted: &str| {
+            let (key, _, row) = self.rows().find(|(key, ..)| key == wanted)?;
+            Some(((contents.get(&key)?, row.link_type, contents.get(&row.to)?), row.weight))
+        };
+        link_of(one).zip(link_of(other)).is_some_and(|(a, b)| a.0 == b.0 && a.1 != b.1)
+    }
+
     /// The ids of the links whose ends are both there, given each key's id, with their weights.
     pub(super) fn links(&self, ids: &BTreeMap<&str, &str>) -> BTreeMap<String, Option<i64>> {
         let (id_of, mut links) = (|key: &str| ids.get(key).copied(), BTreeMap::new());

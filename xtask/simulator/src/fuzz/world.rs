@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, mpsc};
-use std::thread;
+use std::{fmt, thread};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use frostline::Project;
+use frostline::collect::CollectError;
 use frostline::project::{ProjectError, SharingError};
 use frostline::store::{Bytes, ObjectStore, Store};
 use tempfile::TempDir;
@@ -88,6 +89,21 @@ pub(super) struct World<'t> {
 
 fn is_for_other_content(error: &anyhow::Error) -> bool {
     matches!(error.downcast_ref(), Some(ProjectError::Sharing(SharingError::OtherContent { .. })))
+}
+
+/// Ends a campaign whose sources are rightly refused, since no later step would put them in order.
+#[derive(Debug)]
+pub(super) struct DeadEnd;
+
+impl fmt::Display for DeadEnd {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the sources give one link two weights")
+    }
+}
+
+fn is_for_conflicting_links(error: &anyhow::Error, sources: &Sources) -> bool {
+    let Some(ProjectError::Collect(error)) = error.downcast_ref() else { return false };
+    matches!(&**error, CollectError::ConflictingLinks { ends, .. } if sources.links_conflict(&ends[0][0], &ends[1][0]))
 }
 
 impl<'t> World<'t> {
@@ -205,6 +221,10 @@ impl<'t> World<'t> {
             Err(error) if must_refuse && is_for_other_content(&error) => false,
             Ok(told) => self.check_told(write, &told).map(|()| true)?,
             Err(_) if struck.is_some_and(|it| it != Mishap::Overtaken) => self.head()? != head,
+            Err(error) if is_for_conflicting_links(&error, &self.collected_after(write)) => {
+                ensure!(self.head()? == head || struck.is_some(), "a refused collect wrote");
+                bail!(DeadEnd)
+            }
             Err(error) => return Err(error.context(format!("one of the {} failed", write.kind()))),
         };
         if has_landed {

@@ -6,11 +6,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashSet;
 use frostline_graph::NodeSet;
 use frostline_store::{Direction, Link, LinkBatch, Properties, PropertyWriter};
 use serde::{Deserialize, Serialize};
 
+use super::repeats::Repeats;
 use crate::error::CollectError;
 use crate::note::{Kind, first_part};
 use crate::plan::id_table::IdHandle;
@@ -52,17 +52,16 @@ pub(super) struct ResolvedLinks {
     pub(super) attachment: Option<Vec<u8>>,
 }
 
-pub(super) fn resolve(
-    mut links: Vec<KeyedLink<'_>>,
-    name: &str,
+pub(super) fn resolve<'l>(
+    mut links: Vec<KeyedLink<'l>>,
+    name: &'l str,
     workspace: &mut Workspace,
     placement: &Placement<'_>,
+    repeats: &mut Repeats<'l>,
 ) -> Result<ResolvedLinks, CollectError> {
     links.sort_unstable();
     let (mut direct, mut keyed, mut kept) =
         (PlacedLinks::default(), PlacedLinks::default(), Vec::new());
-    // Keys that share an id can each have the same link.
-    let mut between_shared = HashSet::default();
     workspace.pending_links = 0;
     for link in links {
         let KeyedLink { ends: [from, to], link_type, discriminator, properties } = link;
@@ -77,9 +76,7 @@ pub(super) fn resolve(
             kept.push(link);
         }
         let ends = [from.id, to.id];
-        if !(from.is_shared || to.is_shared)
-            || between_shared.insert((ends, link_type, discriminator, properties))
-        {
+        if !(from.is_shared || to.is_shared) || repeats.is_first(link, ends, name)? {
             let placed = if is_direct { &mut direct } else { &mut keyed };
             placed.links.push(link_type, discriminator, Properties::from_bytes(properties));
             placed.ends.push(ends);

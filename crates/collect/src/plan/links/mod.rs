@@ -4,6 +4,7 @@ mod content_ids;
 mod declared;
 mod jobs;
 mod keyed;
+mod repeats;
 mod tables;
 
 pub(super) use jobs::JobLinks;

@@ -7,6 +7,7 @@ use frostline_system::threads;
 
 use super::keyed::{self, DetachedLinks, KeyedLink, ResolvedLinks};
 use super::keyed::{direct_source, keyed_source};
+use super::repeats::{REPEATING_WORKSPACES, Repeats};
 use crate::error::CollectError;
 use crate::note::{Kind, first_part};
 use crate::plan::draft::DraftWriter;
@@ -24,6 +25,8 @@ pub(in crate::plan) struct TableLinks<'a> {
     cleared: &'a BTreeSet<String>,
     removed: Vec<Link>,
     keyed: BTreeMap<String, ResolvedLinks>,
+    /// The next [`REPEATING_WORKSPACES`], unless no keyed links are replaced.
+    repeating: Option<Vec<u8>>,
 }
 
 /// A batch that has keyed links, in memory.
@@ -35,44 +38,72 @@ struct Loaded<'a> {
 }
 
 impl<'a> TableLinks<'a> {
+    /// `may_repeat` looks up every keyed link anew, to find those that several workspaces give.
     pub(in crate::plan) fn plan(
         placement: &'a Placement<'a>,
         manifests: Vec<(&'a TableWorkspace, &'a [LinkRows])>,
         scope: &'a Scope<'_>,
         state: &mut State,
+        may_repeat: bool,
     ) -> Result<Self, CollectError> {
-        let mut links = Self {
-            placement,
-            manifests,
-            cleared: &scope.cleared,
-            removed: Vec::new(),
-            keyed: BTreeMap::new(),
-        };
-        for &(tables, rows) in &links.manifests {
-            let name = tables.manifest.workspace();
-            let loaded = links.load_keyed(tables, rows)?;
-            let declared = links.declared_by_key(tables, &loaded)?;
-            let resolved = keyed::resolve(declared, name, state.workspace(name), placement)?;
-            links.keyed.insert(name.into(), resolved);
+        let (removed, keyed, repeating) = Default::default();
+        let links =
+            Self { placement, manifests, cleared: &scope.cleared, removed, keyed, repeating };
+        let loaded = links.manifests.iter().map(|&(tables, rows)| links.load_keyed(tables, rows));
+        let loaded = loaded.collect::<Result<Vec<_>, _>>()?;
+        let mut declared = BTreeMap::new();
+        for (&(tables, _), loaded) in links.manifests.iter().zip(&loaded) {
+            declared.insert(tables.manifest.workspace(), links.declared_by_key(tables, loaded)?);
         }
 
         let detached = DetachedLinks::find(placement, scope)?;
+        let stored = links.stored_to_follow(state, &detached, may_repeat)?;
+        for (name, stored) in &stored {
+            declared.insert(name, [stored.decode()?, detached.of(name)?].concat());
+        }
+        let (mut keyed, mut repeats) = (BTreeMap::new(), Repeats::default());
+        for (name, declared) in declared {
+            let workspace = state.workspace(name);
+            let resolved = keyed::resolve(declared, name, workspace, placement, &mut repeats)?;
+            keyed.insert(name.into(), resolved);
+        }
+        let repeating = Attachment::encode_list(&repeats.workspaces)?;
+        Ok(Self { removed: detached.removed, keyed, repeating, ..links })
+    }
+
+    /// The keyed links of the manifests that are not at hand, where these must be looked up anew.
+    fn stored_to_follow(
+        &self,
+        state: &State,
+        detached: &DetachedLinks,
+        may_repeat: bool,
+    ) -> Result<Vec<(String, Attachment)>, CollectError> {
+        let base = self.placement.base;
+        let is_at_hand =
+            |name: &str| self.manifests.iter().any(|it| it.0.manifest.workspace() == name);
         let mut touched = None;
-        for (name, workspace) in state.workspaces.iter_mut().filter(|(_, it)| it.holds_tables) {
-            let detached = detached.of(name)?;
-            let mut is_touched = |part: &String| {
-                touched.get_or_insert_with(|| touched_parts(placement)).contains_key(&**part)
-            };
-            if !links.keyed.contains_key(name)
-                && (!detached.is_empty() || workspace.links_into.iter().any(&mut is_touched))
-            {
-                let stored = Attachment::read(placement.base, &keyed_source(name))?;
-                let declared = [stored.decode()?, detached].concat();
-                let resolved = keyed::resolve(declared, name, workspace, placement)?;
-                links.keyed.insert(name.clone(), resolved);
+        let mut is_touched = |part: &String| {
+            touched.get_or_insert_with(|| touched_parts(self.placement)).contains_key(&**part)
+        };
+        let (mut stale, mut rest) = (Vec::new(), Vec::new());
+        for (name, workspace) in &state.workspaces {
+            if !workspace.holds_tables || is_at_hand(name) {
+                continue;
+            }
+            if !detached.of(name)?.is_empty() || workspace.links_into.iter().any(&mut is_touched) {
+                stale.push(name);
+            } else if !workspace.links_into.is_empty() {
+                rest.push(name);
             }
         }
-        Ok(Self { removed: detached.removed, ..links })
+        // Where workspaces repeat each other's links, one that drops a link may leave it to any other.
+        let is_any_replaced =
+            !(self.manifests.is_empty() && self.cleared.is_empty() && stale.is_empty());
+        if may_repeat || is_any_replaced && base.attachment(REPEATING_WORKSPACES)?.is_some() {
+            stale.append(&mut rest);
+        }
+        let read = |name: &String| Ok((name.clone(), Attachment::read(base, &keyed_source(name))?));
+        stale.into_iter().map(read).collect()
     }
 
     /// The item that `end` is, if the link may be direct as far as this end goes.
@@ -154,6 +185,11 @@ impl<'a> TableLinks<'a> {
             writer.draft.remove_links_of(&source);
             let own_rows = &places[tables.first..][..tables.rows.len()];
             writer.draft.put_spilled_links(&source, batches.iter().map(|it| &it.links), own_rows);
+        }
+        if !(self.cleared.is_empty() && self.keyed.is_empty()) {
+            writer
+                .draft
+                .set_attachment(REPEATING_WORKSPACES, self.repeating.clone().map(Into::into));
         }
         self.removed.iter().for_each(|link| writer.draft.remove_link(*link));
         for (name, resolved) in &self.keyed {

@@ -7,6 +7,7 @@ mod keys;
 mod links;
 mod moved_content;
 mod options;
+mod repeated_links;
 mod sharing;
 mod streams;
 mod world;
