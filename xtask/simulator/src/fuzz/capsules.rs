@@ -104,11 +104,32 @@ impl World<'_> {
             version: Some(name.clone()),
             ..Changes::default()
         };
+        let (own, version) = (frozen.version.graph.clone(), version.clone());
         frozen.active.insert(id.clone());
-        (frozen.version, frozen.is_revision) = (version.clone(), true);
+        (frozen.version, frozen.is_revision) = (version, true);
         self.note("revisions", &changes);
-        let slice = self.project()?.revise(&frozen.open()?, &changes, &Options::default())?;
-        self.keep(&slice, frozen)
+        match self.project()?.revise(&frozen.open()?, &changes, &Options::default()) {
+            Ok(slice) => self.keep(&slice, frozen),
+            Err(error) if self.is_for_other_things(&error, &own, &frozen.version.graph) => {
+                self.tally.add("revisions refused for an id that two stores minted", 1);
+                Ok(())
+            }
+            Err(error) => Err(error.into()),
+        }
+    }
+
+    /// Whether `error` names only store-minted ids that have other keys in `own` than in `other`.
+    fn is_for_other_things(&self, error: &ProjectError, own: &Graph, other: &Graph) -> bool {
+        let ProjectError::Slice(cause) = error else { return false };
+        let SliceError::OtherThings(ids) = &**cause else { return false };
+        // Keys are in no digest, so they may come from any Version that has this one.
+        let graphs = self.here.versions.values().map(|seen| &seen.graph);
+        graphs.filter(|graph| graph.digest == own.digest).any(|own| {
+            ids.0.iter().all(|id| {
+                let entries = own.entries.get(id).zip(other.entries.get(id));
+                entries.is_some_and(|(it, other)| !it.is_stable && it.keys.is_disjoint(&other.keys))
+            })
+        })
     }
 
     pub(super) fn project_capsule(&mut self, random: &mut Random) -> Result<()> {
@@ -167,7 +188,7 @@ impl World<'_> {
         let again = project.retain("again", None)?;
         let is_same = again.digest() == version.graph.digest;
         if !as_of {
-            self.ids.check(&Graph::read(&again)?, sources, &mut (self.ledger)()?)?;
+            self.ids.check(&Graph::read(&again)?, sources, &self.shared_contents()?)?;
             return check_validation(&project, &capsule, is_same).context("after a rebuild");
         }
         ensure!(is_same, "the rebuilt Version has another digest");

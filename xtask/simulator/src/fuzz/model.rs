@@ -4,6 +4,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result, ensure};
+use frostline::key::Digest;
 use frostline::ledger::{Book, SegmentStore};
 use frostline::store::Value;
 
@@ -18,6 +19,9 @@ pub(super) struct Ids {
     /// Every id that was ever given out, whether or not a key still has it.
     issued: BTreeSet<String>,
 }
+
+/// By id. This is all that the model takes from the ledger on trust.
+pub(super) type SharedContents = BTreeMap<String, Digest>;
 
 /// What a write may do to the ledger.
 pub(super) enum Licence<'a> {
@@ -68,6 +72,18 @@ impl Ids {
         Ok(())
     }
 
+    /// The content that each shared id has on record in the `ledger`.
+    pub(super) fn shared_contents(&self, ledger: &mut dyn SegmentStore) -> Result<SharedContents> {
+        let mut aliases = self.bindings.values().filter(|binding| binding.is_alias).peekable();
+        if aliases.peek().is_none() {
+            return Ok(SharedContents::new());
+        }
+        let book = Book::read(ledger, &[])?;
+        let on_record =
+            |id: &String| Some((id.clone(), book.shared_content(book.find_id(id).ok()?)?));
+        Ok(aliases.filter_map(|binding| on_record(&binding.id)).collect())
+    }
+
     /// The ledger id that `key` must have, or `None` for a store-minted one. An id with several keys
     /// goes to all if all are there and alike, and else to those with the content on record.
     fn expected(
@@ -90,19 +106,14 @@ impl Ids {
         (is_revised_alike || is_on_record(id).unwrap_or(all_agree)).then_some(id)
     }
 
-    /// Checks that `graph` is just what `sources` mean under these ids. Only the content that shared
-    /// ids have on record is taken from the `ledger`.
+    /// Checks that `graph` is just what `sources` mean under these ids.
     pub(super) fn check(
         &self,
         graph: &Graph,
         sources: &Sources,
-        ledger: &mut dyn SegmentStore,
+        on_record: &SharedContents,
     ) -> Result<()> {
         let (contents, mut ids) = (sources.contents(), BTreeMap::new());
-        let has_aliases = self.bindings.values().any(|binding| binding.is_alias);
-        let book = has_aliases.then(|| Book::read(ledger, &[])).transpose()?;
-        let on_record =
-            |id: &str| book.as_ref().and_then(|book| book.shared_content(book.find_id(id).ok()?));
         for (id, entry) in &graph.entries {
             ensure!(!entry.keys.is_empty(), "{id} has no key");
             for key in &entry.keys {
@@ -110,7 +121,7 @@ impl Ids {
                 let (found, meant) = (&entry.content, contents.get(key));
                 ensure!(Some(found) == meant, "{id} holds {found:?}, but {key} is {meant:?}");
                 let public = public_id(key);
-                let is_on_record = |id: &str| on_record(id).map(|it| it == entry.digest);
+                let is_on_record = |id: &str| on_record.get(id).map(|it| *it == entry.digest);
                 let expected =
                     public.as_deref().or_else(|| self.expected(key, &contents, is_on_record));
                 let stable = entry.is_stable.then_some(id.as_str());

@@ -18,17 +18,18 @@ fn stable_ids(seen: &Seen) -> BTreeMap<&String, &String> {
 impl World<'_> {
     /// Deletes the store, and collects what it held in other batches and another order.
     pub(super) fn rebuild(&mut self, random: &mut Random) -> Result<()> {
-        let (sources, acts_seen) = (self.collected(), self.here.acts_seen);
+        let (sources, ledger_seen) = (self.collected(), self.here.ledger_seen.clone());
         let Some(before) = self.here.current.take() else { return Ok(()) };
         self.note("rebuilds", ());
-        let was_in_step = acts_seen == self.ids.acts.len();
+        // A collect can revise a shared id in the ledger, with no new row, and then fail in the store.
+        let was_in_step = ledger_seen == (self.ids.acts.len(), self.shared_contents()?);
         self.here = Site::new(self.backend.store(self.scratch.path())?);
         for batch in sources.deal(random.of([1, 2, 4]), random) {
             let collect = Collect { has_key: random.one_in(2), ..self.collect_of(batch, random) };
             self.write(&Write::Collect(collect), None)?;
         }
         let after = self.here.current.as_ref();
-        if acts_seen == self.ids.acts.len() {
+        if was_in_step && ledger_seen.0 == self.ids.acts.len() {
             let (before, after) = (Some(stable_ids(&before)), after.map(stable_ids));
             ensure!(
                 before == after,

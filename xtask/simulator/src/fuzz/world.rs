@@ -15,7 +15,7 @@ use super::backends::{Backend, OpenLedger, Setup};
 use super::borders;
 use super::capsules::Frozen;
 use super::faults::{Fault, Gate, Gated, Mishap};
-use super::model::{Ids, Licence};
+use super::model::{Ids, Licence, SharedContents};
 use super::readers::Reader;
 use super::sources::{Sources, Variety, is_by_path, public_id};
 use super::write::Write;
@@ -37,8 +37,8 @@ pub(super) struct Seen {
 pub(super) struct Site {
     pub(super) objects: Arc<dyn ObjectStore>,
     pub(super) current: Option<Seen>,
-    /// How many rows the ledger had when the current generation was made.
-    pub(super) acts_seen: usize,
+    /// How many rows the ledger had when the current generation was made, and what it had on record.
+    pub(super) ledger_seen: (usize, SharedContents),
     pub(super) versions: BTreeMap<String, Seen>,
     /// Every id that was ever collected here.
     pub(super) shown: BTreeSet<String>,
@@ -46,8 +46,8 @@ pub(super) struct Site {
 
 impl Site {
     pub(super) fn new(objects: Arc<dyn ObjectStore>) -> Self {
-        let (versions, shown) = Default::default();
-        Self { objects, current: None, acts_seen: 0, versions, shown }
+        let (ledger_seen, versions, shown) = Default::default();
+        Self { objects, current: None, ledger_seen, versions, shown }
     }
 
     pub(super) fn store(&self) -> Store {
@@ -165,6 +165,10 @@ impl<'t> World<'t> {
 
     pub(super) fn stored_acts(&self) -> Result<Vec<Act>> {
         reading::stored_acts(&mut (self.ledger)()?)
+    }
+
+    pub(super) fn shared_contents(&self) -> Result<SharedContents> {
+        self.ids.shared_contents(&mut (self.ledger)()?)
     }
 
     pub(super) fn head(&self) -> Result<Option<Bytes>> {
@@ -290,12 +294,13 @@ impl<'t> World<'t> {
             Write::Collect(collect) => {
                 let (graph, sources) =
                     (Graph::read(&self.here.store().current()?)?, self.collected_after(write));
-                self.ids.check(&graph, &sources, &mut (self.ledger)()?)?;
+                let on_record = self.shared_contents()?;
+                self.ids.check(&graph, &sources, &on_record)?;
                 self.tally
                     .add("collects across the border of a chunk", borders::crossed(&graph).into());
                 let (graph, is_of_fork) = (graph.into(), self.is_fork);
                 self.here.advance(Seen { graph, sources: Some(sources), is_of_fork })?;
-                self.here.acts_seen = self.ids.acts.len();
+                self.here.ledger_seen = (self.ids.acts.len(), on_record);
                 collect.retain.clone().zip(self.here.current.clone())
             }
             Write::Retain(name) => Some(name.clone()).zip(self.here.current.clone()),
