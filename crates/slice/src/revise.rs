@@ -103,14 +103,20 @@ fn related_version(
     let other = &source.generation;
     // What a store collects is checked against its ledger then, but a Version can be pulled from any.
     let is_imported = head.is_imported(name) || head.has_imported(own.digest());
-    if !is_imported || Lineage::new(options).is_shared((own.checkpoint(), own), other)? {
+    if !is_imported {
         return Ok(source);
     }
+    // Two stores of one ledger agree on its ids, but each mints the others by itself.
+    let has_one_ledger = Lineage::new(options).is_shared((own.checkpoint(), own), other)?;
+    let is_vouched_for = |node, other_node| {
+        has_one_ledger && own.id_kind(node).is_stable() && other.id_kind(other_node).is_stable()
+    };
     let mut differing = Vec::new();
     for section in [Section::ACTIVE_ENTRIES, Section::REQUIRED_ENTRIES] {
         for run in capsule.runs(section)? {
             for row in run?.rows() {
                 if let Some((node, other_node)) = own.find(row.id)?.zip(other.find(row.id)?)
+                    && !is_vouched_for(node, other_node)
                     && !own.is_same_thing(node, (other, other_node))?
                 {
                     differing.push(row.id.into());

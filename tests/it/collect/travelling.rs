@@ -178,3 +178,26 @@ fn a_revision_does_not_move_to_a_version_whose_ids_name_other_things() {
     sandbox.run("slice freeze --store fork --version v --key w:first -o first.arrow").ok();
     revise("first.arrow").ok();
 }
+
+#[test]
+fn a_revision_does_not_follow_a_minted_id_into_another_store() {
+    for ledger in ["--no-id-ledger", "--id-ledger store.ids.sqlite"] {
+        let sandbox = Sandbox::signed();
+        for (store, path) in [("store", "here"), ("theirs", "there")] {
+            let by_path = format!("{{\"workspace\":\"w\",\"path\":\"{path}\"}}\n");
+            let line = format!("collect - --into {store} --retain {store} {ledger}");
+            sandbox.command(&line).stdin(job("a", 1) + &by_path).run().ok();
+        }
+        sandbox.run("pull theirs --store store --from theirs").ok();
+        let revise = |key: &str, file: &str| {
+            let freeze =
+                format!("slice freeze --store store --version store --key {key} -o {file}");
+            sandbox.run(&format!("{freeze} --allow-unstable")).ok();
+            let revise = format!("capsule revise {file} --store store --version theirs -o 2{file}");
+            sandbox.run(&format!("{revise} --allow-unstable"))
+        };
+        let refusal = revise("w:path=here", "path.arrow").refused().stderr;
+        assert!(refusal.contains("gives these to other things"), "{refusal}");
+        revise("w:a", "job.arrow").ok();
+    }
+}
