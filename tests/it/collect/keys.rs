@@ -275,3 +275,19 @@ fn a_rebuild_does_not_wait_for_the_ledgers_lock() {
     );
     sandbox.run(&format!("{COLLECT} --strict")).ok();
 }
+
+#[test]
+fn key_columns_wait_for_the_ledgers_first_id() {
+    let sandbox = Sandbox::signed();
+    let by_path = |value| format!(r#"{{"workspace":"w","path":"p","properties":{{"v":{value}}}}}"#);
+    table(&sandbox, "['plate', 'well']", "plate,well");
+    for value in [1, 2] {
+        sandbox.write("jobs.jsonl", by_path(value));
+        sandbox.run(&format!("{COLLECT} jobs.jsonl --id-base lab")).ok();
+        assert!(!sandbox.path("store.ids.sqlite").exists());
+    }
+    table(&sandbox, "['plate', 'well']", "plate,well 1,2");
+    sandbox.run(COLLECT).ok();
+    table(&sandbox, "['well', 'plate']", "plate,well 1,2");
+    assert!(refusal(&sandbox, "").contains("its ids were given to rows keyed on"));
+}

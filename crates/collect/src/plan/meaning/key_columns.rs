@@ -17,6 +17,7 @@ pub(in crate::plan) struct ColumnsToRecord(Vec<(String, Vec<String>)>);
 
 impl ColumnsToRecord {
     /// Records them if this collect has news. A rebuild has none, and leaves the ledger as it is.
+    /// They alone create no ledger, which begins with its first id.
     pub(in crate::plan) fn record(
         self,
         affected: &Affected<'_>,
@@ -24,7 +25,7 @@ impl ColumnsToRecord {
     ) {
         let Ok(writer) = ledger.writer() else { return };
         let is_revised = || affected.keys().any(|it| it.stored.is_some_and(|it| !it.same_content));
-        if !self.0.is_empty() && (writer.has_changes() || is_revised()) {
+        if !self.0.is_empty() && (writer.has_changes() || writer.exists() && is_revised()) {
             self.0.iter().for_each(|(prefix, columns)| writer.set_key_columns(prefix, columns));
         }
     }
