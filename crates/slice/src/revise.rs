@@ -108,6 +108,9 @@ fn related_version(
     }
     // Two stores of one ledger agree on its ids, but each mints the others by itself.
     let has_one_ledger = Lineage::new(options).is_shared((own.checkpoint(), own), other)?;
+    if has_one_ledger && own.unstable_count() == 0 && other.unstable_count() == 0 {
+        return Ok(source);
+    }
     let is_vouched_for = |node, other_node| {
         has_one_ledger && own.id_kind(node).is_stable() && other.id_kind(other_node).is_stable()
     };

@@ -52,12 +52,12 @@ pub(super) struct ResolvedLinks {
     pub(super) attachment: Option<Vec<u8>>,
 }
 
-pub(super) fn resolve<'l>(
-    mut links: Vec<KeyedLink<'l>>,
-    name: &'l str,
+pub(super) fn resolve<'n>(
+    mut links: Vec<KeyedLink<'_>>,
+    name: &'n str,
     workspace: &mut Workspace,
     placement: &Placement<'_>,
-    repeats: &mut Repeats<'l>,
+    repeats: &mut Repeats<'n>,
 ) -> Result<ResolvedLinks, CollectError> {
     links.sort_unstable();
     let (mut direct, mut keyed, mut kept) =
@@ -135,6 +135,10 @@ impl DetachedLinks {
             }
         }
         Ok(detached)
+    }
+
+    pub(super) fn has_any_of(&self, workspace: &str) -> bool {
+        self.encoded.get(workspace).is_some_and(|links| !links.is_empty())
     }
 
     pub(super) fn of(&self, workspace: &str) -> Result<Vec<KeyedLink<'_>>, CollectError> {

@@ -1,5 +1,6 @@
 //! Links follow their keys: when a key comes, goes or changes id, its links are derived again.
 
+mod at_hand;
 mod content_ids;
 mod declared;
 mod jobs;
